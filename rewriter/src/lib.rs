@@ -1,0 +1,1 @@
+//! Writes .NET assemblies, as changed copies or from nothing.
