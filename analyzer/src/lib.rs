@@ -29,6 +29,8 @@
 pub mod attribute;
 mod bytes;
 pub mod calls;
+#[doc(hidden)]
+pub mod dataflow;
 mod error;
 pub mod il;
 mod image;

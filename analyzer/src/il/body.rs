@@ -37,6 +37,18 @@ pub struct Clause {
     pub handler: Range<u32>,
 }
 
+impl Clause {
+    /// The code of its filter, if it has one.
+    pub fn filter(&self) -> Option<Range<u32>> {
+        if let Handler::Filter(start) = self.kind { Some(start..self.handler.start) } else { None }
+    }
+
+    /// The offsets at which the runtime enters its filter, if any, and its handler.
+    pub fn entries(&self) -> impl Iterator<Item = u32> + use<> {
+        self.filter().map(|filter| filter.start).into_iter().chain([self.handler.start])
+    }
+}
+
 /// When the handler of a clause runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Handler {

@@ -1,5 +1,7 @@
 //! Decoding instructions in place.
 
+use std::ops::Range;
+
 use cilplan_model::Token;
 
 use super::opcode::decoding_table;
@@ -97,17 +99,29 @@ fn signed(bytes: &[u8]) -> i64 {
 pub struct Instructions<'a> {
     code: Reader<'a>,
     at: usize,
+    end: usize,
 }
 
 impl<'a> Instructions<'a> {
     pub(super) fn new(code: Reader<'a>) -> Self {
-        Self { code, at: 0 }
+        Self { code, at: 0, end: code.rest().len() }
+    }
+
+    /// Only the instructions that start within some offsets.
+    #[inline]
+    pub(super) fn within(self, offsets: Range<u32>) -> Self {
+        Self { at: offsets.start as usize, end: offsets.end as usize, ..self }
+    }
+
+    #[inline(always)]
+    pub(super) fn damage(&self, what: &'static str, at: u32) -> impl FnOnce() -> Damage + use<> {
+        let offset = self.code.offset() + at as usize;
+        move || Damage::new(what, offset)
     }
 
     #[inline(always)]
     pub(super) fn decode_at(&self, at: usize) -> Result<Instruction<'a>, Damage> {
-        let damage = || Damage::new("unknown or truncated IL instruction", self.code.offset() + at);
-        self.decode(at).ok_or_else(damage)
+        self.decode(at).ok_or_else(self.damage("unknown or truncated IL instruction", at as u32))
     }
 
     #[inline(always)]
@@ -137,7 +151,7 @@ impl<'a> Iterator for Instructions<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let decoded = (self.at < self.code.rest().len()).then(|| self.decode_at(self.at))?;
+        let decoded = (self.at < self.end).then(|| self.decode_at(self.at))?;
         self.at = decoded.as_ref().map_or(usize::MAX, |it| it.next as usize);
         Some(decoded)
     }

@@ -1,12 +1,18 @@
-//! Method bodies: their headers, exception clauses and instructions.
+//! Method bodies: their headers, exception clauses, instructions and control flow.
 
 mod body;
+mod cfg;
 mod instruction;
 mod opcode;
+mod prefixed;
 mod skim;
 mod table;
 
 pub use body::{Body, Clause, Handler};
+#[doc(hidden)]
+pub use cfg::{BasicBlock, ControlFlowGraph, Edges};
 pub use instruction::{Instruction, Instructions};
 pub use opcode::{Flow, OperandKind};
+#[doc(hidden)]
+pub use prefixed::{Prefixed, PrefixedInstructions};
 pub use table::Opcode;

@@ -81,6 +81,14 @@ pub enum Flow {
     EndHandler,
 }
 
+impl Flow {
+    /// Whether the next instruction can be the next to run.
+    #[inline]
+    pub const fn falls_through(self) -> bool {
+        matches!(self, Self::Next | Self::Prefix | Self::Conditional)
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Facts {
     pub(super) encoding: u16,

@@ -1,17 +1,17 @@
 //! One pass over a body that follows constants into permissions, and permissions into calls.
 //!
-//! Where paths join, the stack and every variable that is assigned more than once are forgotten. A
-//! permission that is added to a set on any path counts as being in it.
+//! A permission that reaches an instruction on only some paths is no longer followed. One that is
+//! added to a set on any path counts as being in it.
 
 use cilplan_model::permission::{PermissionSet, Setting};
 use cilplan_model::{Def, ModuleId, Table, Token, Type, TypeId};
 use rustc_hash::FxHashMap;
 
 use super::constructors::{Argument, Object};
-use super::frame::{Frame, Value};
-use super::shape::Shape;
+use super::frame::Frame;
 use super::{Effect, Effects, Operation, Receiver, SecurityCall, SecurityCalls};
-use crate::il::{Body, Instruction, Opcode};
+use crate::dataflow::{DataFlow, Source, Step, Value};
+use crate::il::{Body, Flow, Instruction, Opcode};
 use crate::metadata::rows;
 use crate::{Signature, Workspace};
 
@@ -34,9 +34,9 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn run(&mut self, method: Def, body: Body<'_>) {
-        let shape = Shape::of(body);
-        let mut frame = self.evaluate(method, body, &shape);
-        self.calls.extend(frame.finish_calls(shape.loops));
+        let flow = self.workspace.data_flow(method, &body);
+        let mut frame = self.evaluate(method, &flow);
+        self.calls.extend(frame.finish_calls(flow.loops()));
         self.escaped_roles.extend(frame.escaped_roles);
     }
 
@@ -47,104 +47,69 @@ impl<'a> Evaluator<'a> {
         SecurityCalls { calls: self.calls, collected: self.collected.iter().collect() }
     }
 
-    fn evaluate(&mut self, method: Def, body: Body<'_>, shape: &Shape) -> Frame {
-        let local_types = self.workspace.locals(self.module, body.locals()).unwrap_or_default();
-
+    fn evaluate(&mut self, method: Def, flow: &DataFlow<'_>) -> Frame {
         let is_initializer = self.workspace.metadata(method).member_name(method.token) == ".cctor";
         let mut frame =
             Frame { statics: is_initializer.then(Default::default), ..Frame::default() };
-        for instruction in body.instructions().flatten() {
-            if shape.joins.contains(&instruction.offset) {
-                frame.join();
+        for step in flow.steps() {
+            for &joined in step.operands.iter().filter(|it| matches!(it.source, Source::Join(_))) {
+                frame.escape(&flow.alternatives(joined));
             }
-            match instruction.variable() {
-                Some((Opcode::Stloc, local)) => {
-                    let value = frame.pop();
-                    frame.locals.insert(local, (value, shape.is_fixed(local)));
-                }
-                Some((Opcode::Ldloc, local)) => {
-                    let declared =
-                        local_types.get(usize::from(local)).map(|it| Value::Typed(it.ty));
-                    let value = frame.locals.get(&local).map(|it| it.0).or(declared);
-                    frame.stack.push(value.unwrap_or(Value::Unknown));
-                }
-                Some((Opcode::Ldloca, local)) => {
-                    frame.locals.remove(&local);
-                    frame.stack.push(Value::Unknown);
-                }
-                Some((Opcode::Ldarg, number)) => frame.stack.push(self.argument(method, number)),
-                _ => self.step(&mut frame, method, instruction),
-            }
+            self.step(&mut frame, method, step);
         }
         frame
     }
 
-    fn step(&mut self, frame: &mut Frame, method: Def, instruction: Instruction<'_>) {
-        let token = instruction.token();
-        let pushed = match instruction.opcode {
-            Opcode::Ldnull => Value::Null,
-            Opcode::Ldstr => Value::String(token),
-            Opcode::Dup => frame.top(),
-            Opcode::Castclass | Opcode::Isinst => match frame.pop() {
-                known @ Value::Object(_) => known,
-                _ => Value::Typed(self.workspace.resolve_type(self.module, token)),
-            },
-            Opcode::Pop => {
-                frame.pop();
-                return;
-            }
-            Opcode::Ldfld => {
-                frame.pop();
-                Value::Typed(self.workspace.field_type(Def::new(self.module, token)))
-            }
-            Opcode::Ldsfld => self.load_static(frame, token),
-            Opcode::Stsfld if frame.statics.is_some() => {
-                let value = frame.pop();
-                frame.statics.get_or_insert_default().insert(token, value);
-                return;
+    fn step(&mut self, frame: &mut Frame, method: Def, step: Step<'_, '_>) {
+        use Opcode::*;
+        let (at, operands, token) = (&*step.instruction, step.operands, step.instruction.token());
+        match (at.opcode, operands) {
+            (Dup | Pop | Castclass | Isinst | Ldfld, _) => {}
+            (opcode, _) if opcode.flow() == Flow::Conditional || at.variable().is_some() => {}
+            (Ldsfld, _) => self.load_static(frame, at),
+            (Stsfld, &[value]) if frame.statics.is_some() => {
+                let object = frame.find(value);
+                frame.statics.get_or_insert_default().insert(token, object);
             }
             // A delegate counts as called where it is made.
-            Opcode::Ldftn | Opcode::Ldvirtftn => {
+            (Ldftn | Ldvirtftn, _) => {
                 if let Some(&Effect::Operation(operation, declared)) = self.effects.get(&token) {
-                    let this = frame.top();
-                    let call =
-                        self.security_call(frame, method, instruction, operation, (this, declared));
-                    frame.calls.push((call, this));
+                    let this = operands.first().copied().unwrap_or(Value::UNKNOWN);
+                    self.add_call(frame, method, at, operation, (this, declared));
                 }
-                return frame.pass_over(instruction.opcode);
+                frame.escape(operands);
             }
-            Opcode::Call | Opcode::Callvirt | Opcode::Newobj => {
-                match self.workspace.signature(Def::new(self.module, token)) {
-                    Some(signature) => return self.call(frame, method, instruction, signature),
-                    None => return frame.forget_stack(),
+            (Call | Callvirt | Newobj, _)
+                if let Some(signature) = self.workspace.signature(Def::new(self.module, token)) =>
+            {
+                match at.opcode {
+                    Newobj => self.construct(frame, at, signature, operands),
+                    _ => self.call(frame, method, at, signature, operands),
                 }
             }
-            _ => match instruction.integer() {
-                Some(value) => Value::Integer(value),
-                None => return frame.pass_over(instruction.opcode),
-            },
-        };
-        frame.stack.push(pushed);
+            _ => frame.escape(operands),
+        }
     }
 
-    fn call(&mut self, frame: &mut Frame, method: Def, at: Instruction<'_>, signature: Signature) {
-        let parameters = self.workspace.types().items(signature.parameters);
-        let mut arguments: Vec<Value> = parameters.iter().map(|_| frame.pop()).collect();
-        arguments.reverse();
-        if at.opcode == Opcode::Newobj {
-            let value = self.construct(frame, at.token(), parameters, &arguments);
-            return frame.stack.push(value);
-        }
-
-        let this = if signature.has_this() { frame.pop() } else { Value::Unknown };
-        match (self.effects.get(&at.token()), &arguments[..]) {
+    fn call(
+        &mut self,
+        frame: &mut Frame,
+        method: Def,
+        at: &Instruction<'_>,
+        signature: Signature,
+        operands: &[Value],
+    ) {
+        let (this, arguments) = match operands {
+            [this, arguments @ ..] if signature.has_this() => (*this, arguments),
+            _ => (Value::UNKNOWN, operands),
+        };
+        match (self.effects.get(&at.token()), arguments) {
             (Some(&Effect::Operation(operation, declared)), _) => {
-                let call = self.security_call(frame, method, at, operation, (this, declared));
-                frame.calls.push((call, this));
+                self.add_call(frame, method, at, operation, (this, declared));
             }
             (Some(Effect::AddToSet), &[permission]) => {
                 let added = self.object(frame, permission, Receiver::Unknown).set;
-                if let Value::Object(set) = this {
+                if let Some(set) = frame.find(this) {
                     frame.objects[set].set = frame.objects[set].set.union(&added);
                 }
                 self.collected.push(added);
@@ -154,64 +119,64 @@ impl<'a> Evaluator<'a> {
                 for &other in others {
                     united.set = united.set.union(&self.object(frame, other, united.kind).set);
                 }
-                let value = frame.allocate(united);
-                return frame.stack.push(value);
+                frame.allocate(at.offset, united);
             }
-            _ => arguments.into_iter().chain([this]).for_each(|value| frame.escape(value)),
-        }
-        if signature.returns != TypeId::VOID {
-            frame.stack.push(Value::Typed(signature.returns));
+            _ => frame.escape(operands),
         }
     }
 
     /// The receiver comes with the kind of the class that declares the callee.
-    fn security_call(
+    fn add_call(
         &self,
-        frame: &Frame,
+        frame: &mut Frame,
         method: Def,
-        at: Instruction<'_>,
+        at: &Instruction<'_>,
         operation: Operation,
         (this, declared): (Value, Receiver),
-    ) -> SecurityCall {
+    ) {
         let object = match operation {
             Operation::Apply(_) => self.object(frame, this, declared),
             _ => Object::unknown(Receiver::Unknown),
         };
-        SecurityCall {
+        let call = SecurityCall {
             method: method.token,
             offset: at.offset,
             callee: at.token(),
             operation,
             receiver: if declared == Receiver::Unknown { object.kind } else { declared },
             set: object.set,
-        }
+        };
+        frame.calls.push((call, frame.find(this)));
     }
 
     fn construct(
         &self,
         frame: &mut Frame,
-        token: Token,
-        types: &[TypeId],
+        at: &Instruction<'_>,
+        signature: Signature,
         values: &[Value],
-    ) -> Value {
-        let class = self.workspace.resolve_method(self.module, token).map(|it| it.owner);
+    ) {
+        let class = self.workspace.resolve_method(self.module, at.token()).map(|it| it.owner);
         let Some(mut object) = class.and_then(|ty| Object::of_type(self.workspace, ty)) else {
-            return Value::Unknown;
+            return;
         };
-        if object.is_derived_set {
-            values.iter().for_each(|&value| frame.escape(value));
-            return frame.allocate(object);
+        if !object.is_derived_set {
+            let types = self.workspace.types().items(signature.parameters);
+            let arguments: Vec<_> =
+                types.iter().zip(values).map(|(&ty, &it)| self.constant(ty, it)).collect();
+            object.construct(&arguments);
         }
-        let arguments: Vec<_> =
-            types.iter().zip(values).map(|(&ty, &it)| self.constant(ty, it)).collect();
-        object.construct(&arguments);
         match values {
-            &[Value::Object(copied)] if object.kind == Receiver::Set => {
+            &[value]
+                if object.kind == Receiver::Set
+                    && !object.is_derived_set
+                    && let Some(copied) = frame.find(value) =>
+            {
                 object.set = frame.objects[copied].set.clone();
             }
-            _ => values.iter().for_each(|&value| frame.escape(value)),
+            _ => frame.escape(values),
         }
-        frame.allocate(object)
+        frame.allocate(at.offset, object);
     }
 
     fn constant(&self, ty: TypeId, value: Value) -> Argument<'static> {
@@ -220,10 +185,10 @@ impl<'a> Evaluator<'a> {
             _ => String::new(),
         };
         let metadata = self.workspace.module(self.module).metadata();
-        let value = match value {
-            Value::Null => Some(Setting::Null),
-            Value::Integer(number) => Some(Setting::Integer(number)),
-            Value::String(token) => metadata.user_string(token).ok().map(Setting::from),
+        let value = match value.source {
+            Source::Null => Some(Setting::Null),
+            Source::Integer(number) => Some(Setting::Integer(number)),
+            Source::String(token) => metadata.user_string(token).ok().map(Setting::from),
             _ => None,
         };
         (name, value)
@@ -231,34 +196,20 @@ impl<'a> Evaluator<'a> {
 
     /// What a value is as a permission or a set, given that it is at least of this kind.
     fn object(&self, frame: &Frame, value: Value, kind: Receiver) -> Object {
-        let known = match value {
-            Value::Object(at) => Some(frame.objects[at].clone()),
-            Value::Typed(ty) => Object::of_type(self.workspace, ty),
-            _ => None,
+        let known = match frame.find(value) {
+            Some(id) => Some(frame.objects[id].clone()),
+            None => Object::of_type(self.workspace, value.ty),
         };
         known.unwrap_or_else(|| Object::unknown(kind))
     }
 
-    fn argument(&self, method: Def, number: u16) -> Value {
-        let Some(signature) = self.workspace.signature(method) else { return Value::Unknown };
-        let parameters = self.workspace.types().items(signature.parameters);
-        match usize::from(number).checked_sub(usize::from(signature.has_this())) {
-            Some(position) => {
-                parameters.get(position).map_or(Value::Unknown, |&ty| Value::Typed(ty))
-            }
-            None => Value::Typed(self.workspace.own_type(self.workspace.owner(method))),
+    fn load_static(&mut self, frame: &mut Frame, at: &Instruction<'_>) {
+        // One static constructor never runs another, so evaluation cannot recurse.
+        if let Some(fields) = &frame.statics {
+            frame.results.extend(fields.get(&at.token()).and_then(|&id| Some((at.offset, id?))));
+        } else if let Some(object) = self.initial_value(at.token()) {
+            frame.allocate(at.offset, object);
         }
-    }
-
-    fn load_static(&mut self, frame: &mut Frame, field: Token) -> Value {
-        let known = match &frame.statics {
-            // One static constructor never runs another, so evaluation cannot recurse.
-            Some(fields) => fields.get(&field).copied(),
-            None => self.initial_value(field).map(|object| frame.allocate(object)),
-        };
-        known.unwrap_or_else(|| {
-            Value::Typed(self.workspace.field_type(Def::new(self.module, field)))
-        })
     }
 
     /// What a static constructor leaves in a read-only field of this module.
@@ -272,15 +223,13 @@ impl<'a> Evaluator<'a> {
         if !self.statics.contains_key(&owner.token) {
             let initializer = workspace.static_constructor(owner)?;
             let body = workspace.evidence(initializer).ok()?;
-            let frame = self.evaluate(initializer, body, &Shape::of(body));
-            let objects =
-                frame.statics.iter().flatten().filter_map(|(&field, value)| match *value {
-                    // An empty one must be filled somewhere else.
-                    Value::Object(at) if !frame.objects[at].set.is_empty() => {
-                        Some((field, frame.objects[at].clone()))
-                    }
-                    _ => None,
-                });
+            let frame = self.evaluate(initializer, &workspace.data_flow(initializer, &body));
+            let objects = frame.statics.iter().flatten().filter_map(|(&field, &id)| {
+                // An empty one must be filled somewhere else.
+                Some(&frame.objects[id?])
+                    .filter(|it| !it.set.is_empty())
+                    .map(|it| (field, it.clone()))
+            });
             self.statics.insert(owner.token, objects.collect());
         }
         self.statics.get(&owner.token)?.get(&field).cloned()

@@ -3,7 +3,6 @@
 mod constructors;
 mod evaluate;
 mod frame;
-mod shape;
 
 use cilplan_model::permission::{Action, Permission, PermissionSet};
 use cilplan_model::{Def, ModuleId, Table, Token};
