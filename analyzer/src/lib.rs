@@ -38,6 +38,7 @@ pub mod input;
 mod inventory;
 pub mod metadata;
 pub mod native;
+mod overload;
 pub mod pdb;
 mod reader;
 mod ready_to_run;

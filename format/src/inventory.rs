@@ -3,15 +3,16 @@
 
 use std::borrow::Cow;
 
-use cilplan_model::notation::{Names, RowName};
+use cilplan_model::notation::{Names, Overload, RowName};
 use cilplan_model::{Def, ModuleId, Token, Types, Version};
 use serde::{Deserialize, Serialize};
 
 use crate::container::Kind;
+use crate::overloads::Overloads;
 use crate::{Plan, Record, Renumber, Result, Scope};
 
 pub(crate) const KINDS: &[Kind] =
-    &[Kind::of::<Settings>(), Kind::of::<Manifest>(), Kind::of::<Name>()];
+    &[Kind::of::<Settings>(), Kind::of::<Manifest>(), Kind::of::<Name>(), Kind::of::<Overloads>()];
 
 /// The options that the plan was made with.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -128,5 +129,9 @@ impl Names for Plan {
 
     fn parameter_names(&self, def: Def) -> Vec<Cow<'_, str>> {
         self.name(def).iter().flat_map(|name| &name.parameters).map(Cow::from).collect()
+    }
+
+    fn overload(&self, member: Def) -> Option<Overload> {
+        self.method_overload(member).map(Overload::Method)
     }
 }

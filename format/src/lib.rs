@@ -24,6 +24,7 @@ mod container;
 mod error;
 pub mod instances;
 pub mod inventory;
+mod overloads;
 mod replace;
 pub mod security;
 pub mod templates;

@@ -6,7 +6,7 @@ use std::io;
 use cilplan_analyzer::{Reference, Workspace};
 use cilplan_format::inventory::Manifest;
 use cilplan_format::{PlanWriter, Record, Scope, TermSource};
-use cilplan_model::notation::{Names, RowName};
+use cilplan_model::notation::{Names, Overload, RowName};
 use cilplan_model::{Def, ModuleId, ModuleKey, Types};
 
 /// The plan that is being written, with the workspace that gives meaning to its records.
@@ -66,5 +66,9 @@ impl Names for Output<'_> {
 
     fn parameter_names(&self, def: Def) -> Vec<Cow<'_, str>> {
         self.workspace.parameter_names(def)
+    }
+
+    fn overload(&self, member: Def) -> Option<Overload> {
+        self.workspace.overload(member)
     }
 }

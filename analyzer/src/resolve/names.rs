@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::cell::LazyCell;
 
-use cilplan_model::notation::{Names, RowName};
+use cilplan_model::notation::{Names, Overload, RowName};
 use cilplan_model::{Def, Table, Token, Types, limits};
 
 use crate::Workspace;
@@ -20,6 +20,10 @@ impl Names for Workspace {
 
     fn parameter_names(&self, def: Def) -> Vec<Cow<'_, str>> {
         parameter_names(self.metadata(def), def.token)
+    }
+
+    fn overload(&self, member: Def) -> Option<Overload> {
+        self.metadata(member).overload(member.token)
     }
 }
 
@@ -47,6 +51,10 @@ impl Names for FileNames<'_> {
 
     fn parameter_names(&self, def: Def) -> Vec<Cow<'_, str>> {
         parameter_names(self.metadata, def.token)
+    }
+
+    fn overload(&self, member: Def) -> Option<Overload> {
+        self.metadata.overload(member.token)
     }
 }
 
@@ -77,11 +85,17 @@ impl Workspace {
     pub(crate) fn have_same_name(&self, a: Def, b: Def) -> bool {
         let path = |def: Def| {
             let metadata = self.metadata(def);
-            std::iter::successors(Some(def.token), move |&ty| enclosing(metadata, ty))
-                .take(limits::ENCLOSING_TYPES as usize)
-                .map(move |ty| metadata.type_name(ty))
+            metadata.nesting(def.token).map(move |ty| metadata.type_name(ty))
         };
         path(a).eq(path(b))
+    }
+}
+
+impl Metadata {
+    /// A `TypeDef` or `TypeRef` and the types around it, from the inside out.
+    pub(crate) fn nesting(&self, ty: Token) -> impl Iterator<Item = Token> {
+        std::iter::successors(Some(ty), |&ty| enclosing(self, ty))
+            .take(limits::ENCLOSING_TYPES as usize)
     }
 }
 

@@ -1,10 +1,11 @@
 //! The rows of a module whose names the plan has to carry.
 
-use cilplan_model::notation::Names;
+use cilplan_model::notation::{Names, Overload};
 use cilplan_model::{Def, ModuleId, Table, Token};
 use fixedbitset::FixedBitSet;
 
 use crate::inventory::Name;
+use crate::overloads::Overloads;
 
 const NAMED_TABLES: [Table; 5] =
     [Table::TypeRef, Table::TypeDef, Table::Field, Table::MethodDef, Table::MemberRef];
@@ -25,11 +26,22 @@ impl Mentions {
         !rows.put(row)
     }
 
+    fn tokens(&self) -> impl Iterator<Item = Token> {
+        (NAMED_TABLES.iter().zip(&self.0))
+            .flat_map(|(&table, rows)| rows.ones().map(move |row| Token::new(table, row as u32)))
+    }
+
+    pub(super) fn overloads(&self, module: ModuleId, source: &dyn Names) -> Vec<Overloads> {
+        let spell = |token| match source.overload(Def::new(module, token))? {
+            Overload::Method(text) => Some((token, text)),
+            Overload::Field => None,
+        };
+        Overloads::records(self.tokens().filter_map(spell).collect())
+    }
+
     /// The names of the rows, and of the types around them.
     pub(super) fn into_names(mut self, module: ModuleId, source: &dyn Names) -> Vec<Name> {
-        let mut tokens: Vec<Token> = (NAMED_TABLES.iter().zip(&self.0))
-            .flat_map(|(&table, rows)| rows.ones().map(move |row| Token::new(table, row as u32)))
-            .collect();
+        let mut tokens: Vec<Token> = self.tokens().collect();
         let mut names = Vec::with_capacity(tokens.len());
         let mut next = 0;
         while let Some(&token) = tokens.get(next) {

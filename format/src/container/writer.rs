@@ -88,8 +88,9 @@ impl PlanWriter {
     /// Adds the names of the rows of `module` that records have mentioned since the last call.
     pub fn add_names<S: TermSource + Names>(&self, source: &S, module: ModuleId) -> io::Result<()> {
         let key = source.key(module);
-        let mentions = self.state().mentions.remove(&key);
-        mentions.map_or(Ok(()), |rows| self.add(source, module, rows.into_names(module, source)))
+        let Some(mentions) = self.state().mentions.remove(&key) else { return Ok(()) };
+        self.add(source, module, mentions.overloads(module, source))?;
+        self.add(source, module, mentions.into_names(module, source))
     }
 
     /// Replaces the file at `path` with the plan, and returns its length.

@@ -2,9 +2,11 @@
 
 mod csharp;
 mod exact;
+mod member_id;
 
 use std::borrow::Cow;
 
+pub use self::member_id::Overload;
 use crate::{Def, Field, Method, Table, Token, TypeId, Types, limits};
 
 /// The name of one row, as metadata has it.
@@ -28,6 +30,12 @@ pub trait Names {
 
     /// The names of a type's or method's generic parameters, in order.
     fn parameter_names(&self, def: Def) -> Vec<Cow<'_, str>>;
+
+    /// What tells a `MethodDef` or `MemberRef` from the other members of its name, if it is known.
+    #[doc(hidden)]
+    fn overload(&self, _member: Def) -> Option<Overload> {
+        None
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -80,6 +88,12 @@ impl<'a> Notation<'a> {
     /// and ``Ns.List`1::ConvertAll`` exactly.
     pub fn definition(self, def: Def) -> String {
         self.write(|out| out.definition(def), |out| out.definition(def))
+    }
+
+    /// The documentation-comment id of a type, method or field: `M:Ns.Cart.Add(System.Int32)`.
+    /// It tells overloads apart, and outlives a rebuild.
+    pub fn member_id(names: &dyn Names, def: Def) -> Option<String> {
+        member_id::member_id(names, def)
     }
 
     /// The name of the namespace that holds a type or member, or nothing.

@@ -1,29 +1,25 @@
-//! The rows of `security --format jsonl`.
+//! The fields of `security --format jsonl`.
 
 use std::collections::BTreeSet;
 use std::ops::Not;
-use std::path::Path;
 
-use cilplan_analyzer::Cause;
+use cilplan_analyzer::FileNames;
 use cilplan_analyzer::attribute::{NamedArgument, TypeName, Value};
+use cilplan_analyzer::metadata::Metadata;
 use cilplan_analyzer::security::{BlobError, BlobFormat, Declaration, Entry};
 use cilplan_model::Token;
-use cilplan_model::permission::{Action, PermissionSet};
+use cilplan_model::notation::Notation;
+use cilplan_model::permission::Action;
 use serde::{Serialize, Serializer};
 
-use crate::output::jsonl::Text;
-
-/// The row of a file that gave no module.
-pub(super) fn unread(path: &Path, cause: &Cause) -> impl Serialize {
-    let key = if matches!(cause, Cause::Native) { "skipped" } else { "error" };
-    serde_json::json!({ "path": path.to_string_lossy(), key: cause.to_string() })
-}
+use crate::output::jsonl::{Canonical, Text};
 
 #[derive(Serialize)]
-pub(super) struct Row<'a> {
+pub(super) struct Fields<'a> {
     path: &'a str,
     parent: Text<Token>,
     member: String,
+    member_id: Option<String>,
     action: u16,
     action_name: Text<Action>,
     format: &'static str,
@@ -31,8 +27,7 @@ pub(super) struct Row<'a> {
     permissions: Option<Vec<Written<'a>>>,
     #[serde(skip_serializing_if = "Not::not")]
     unrestricted: bool,
-    #[serde(serialize_with = "canonical")]
-    set: &'a PermissionSet,
+    set: Canonical<'a>,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     inferred_enums: BTreeSet<&'a str>,
     /// Why there are no `permissions`.
@@ -43,14 +38,15 @@ pub(super) struct Row<'a> {
     unknown: Option<Text<&'a BlobError>>,
 }
 
-impl<'a> Row<'a> {
-    pub(super) fn new(path: &'a str, member: String, row: &'a Declaration) -> Self {
+impl<'a> Fields<'a> {
+    pub(super) fn new(path: &'a str, metadata: &Metadata, row: &'a Declaration) -> Self {
         let blob = &row.blob;
         let cause = || blob.error.as_ref().map(Text);
         Self {
             path,
             parent: Text(row.parent),
-            member,
+            member: row.parent_name(metadata, Notation::exact(&FileNames::new(metadata))),
+            member_id: metadata.member_id(row.parent),
             action: row.action.into(),
             action_name: Text(row.action),
             format: match blob.format {
@@ -60,7 +56,7 @@ impl<'a> Row<'a> {
             },
             permissions: blob.entries.as_ref().map(|all| all.iter().map(Written::new).collect()),
             unrestricted: blob.is_unrestricted_xml,
-            set: &blob.set,
+            set: Canonical(&blob.set),
             inferred_enums: blob.inferred_enums(),
             error: cause().filter(|_| blob.entries.is_none()),
             unknown: cause().filter(|_| blob.entries.is_some()),
@@ -80,10 +76,6 @@ impl<'a> Written<'a> {
     fn new(entry: &'a Entry) -> Self {
         Self { r#type: TypeName::parse(&entry.class).name, properties: &entry.properties }
     }
-}
-
-fn canonical<S: Serializer>(set: &PermissionSet, serializer: S) -> Result<S::Ok, S::Error> {
-    set.to_json().serialize(serializer)
 }
 
 fn by_name<S: Serializer>(properties: &[NamedArgument], serializer: S) -> Result<S::Ok, S::Error> {

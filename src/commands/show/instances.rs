@@ -1,18 +1,18 @@
 //! `cilplan show PLAN instances`.
 
 use std::collections::{HashMap, HashSet};
-use std::io::Write;
+use std::io::{self, Write};
 
-use cilplan_format::PlannedModule;
 use cilplan_format::instances::Origin;
+use cilplan_format::{Plan, PlannedModule};
 use cilplan_model::notation::Notation;
+use cilplan_model::{Method, Token};
 use cilplan_planner::instances::{Counts, Recall};
+use serde::Serialize;
 
-use serde_json::json;
-
-use super::Listing;
-use crate::listing::Format;
-use crate::output::jsonl;
+use super::{Listing, ModuleFields};
+use crate::output::jsonl::Text;
+use crate::output::rows::{Row, Sink};
 use crate::terminal::{self, FAINT, HEADING, counted, escape, number};
 
 /// This part's line in the summary that `plan` prints, if it has one.
@@ -51,7 +51,7 @@ pub(crate) fn recall(recall: &Recall) -> String {
     line
 }
 
-pub(super) fn list(listing: &Listing<'_>, out: &mut dyn Write) -> anyhow::Result<()> {
+pub(super) fn list(listing: &Listing<'_>, out: &mut Sink) -> anyhow::Result<()> {
     let programs: HashSet<_> = listing.plan.programs()?.into_iter().map(|it| it.0).collect();
     if programs.is_empty() {
         terminal::note("the plan has no instances; plan a program with --entry-point");
@@ -66,48 +66,76 @@ fn list_program(
     listing: &Listing<'_>,
     program: &PlannedModule,
     name: &str,
-    out: &mut dyn Write,
+    out: &mut Sink,
 ) -> anyhow::Result<()> {
     let plan = listing.plan;
     let (exact, csharp) = (Notation::exact(plan), Notation::csharp(plan));
-    let modules: HashMap<_, _> = listing.modules.iter().map(|it| (it.0.id, it)).collect();
+    let modules =
+        listing.modules.iter().map(|(it, manifest)| (it.id, ModuleFields::new(it, manifest)));
+    let modules: HashMap<_, _> = modules.collect();
     let early: HashSet<_> = plan.preloads(program.id)?.iter().map(|it| it.method).collect();
     let mut instances = plan.instances(program.id)?;
     instances
         .retain(|it| listing.filter.admits(|| [exact.method(it.method), csharp.method(it.method)]));
 
-    if listing.format == Format::Text {
-        let count = counted(instances.len() as u64, "instance", "instances");
-        writeln!(out, "{HEADING}{}{HEADING:#}  {FAINT}{count}{FAINT:#}", escape(name))?;
-    }
+    let count = counted(instances.len() as u64, "instance", "instances");
+    out.text(|out| writeln!(out, "{HEADING}{}{HEADING:#}  {FAINT}{count}{FAINT:#}", escape(name)))?;
     for instance in instances {
-        let (method, is_early) = (instance.method, early.contains(&instance.method));
+        let Some(&module) = modules.get(&instance.method.def.module) else { continue };
         let origin = match instance.origin {
             Origin::Recorded => "recorded",
             Origin::Both => "both",
             _ => "static",
         };
-        if listing.format == Format::Text {
-            let (rank, early) = (instance.rank, if is_early { "early" } else { "" });
-            let method = csharp.method(method);
-            writeln!(
-                out,
-                "{FAINT}{rank:>8}  {origin:<8}  {early:<5}{FAINT:#}  {}",
-                escape(&method)
-            )?;
-        } else if let Some((module, manifest)) = modules.get(&method.def.module) {
-            let row = json!({
-                "module": manifest.name,
-                "module_id": module.key.to_string(),
-                "method": exact.method(method),
-                "token": method.def.token.to_string(),
-                "program": name,
-                "rank": instance.rank,
-                "origin": origin,
-                "early": is_early,
-            });
-            jsonl::write(out, &row)?;
-        }
+        let early = early.contains(&instance.method);
+        let standing = Standing { program: name, rank: instance.rank, origin, early };
+        out.row(&Instance { plan, module, method: instance.method, standing })?;
     }
     Ok(())
+}
+
+struct Instance<'a> {
+    plan: &'a Plan,
+    module: ModuleFields<'a>,
+    method: Method,
+    standing: Standing<'a>,
+}
+
+/// The place of an instance in a program's list.
+#[derive(Clone, Copy, Serialize)]
+struct Standing<'a> {
+    program: &'a str,
+    rank: u32,
+    origin: &'static str,
+    early: bool,
+}
+
+#[derive(Serialize)]
+struct Fields<'a> {
+    #[serde(flatten)]
+    module: ModuleFields<'a>,
+    method: String,
+    token: Text<Token>,
+    member_id: Option<String>,
+    #[serde(flatten)]
+    standing: Standing<'a>,
+}
+
+impl Row for Instance<'_> {
+    fn fields(&self) -> impl Serialize {
+        Fields {
+            module: self.module,
+            method: Notation::exact(self.plan).method(self.method),
+            token: Text(self.method.def.token),
+            member_id: Notation::member_id(self.plan, self.method.def),
+            standing: self.standing,
+        }
+    }
+
+    fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Standing { rank, origin, early, .. } = self.standing;
+        let early = if early { "early" } else { "" };
+        let method = Notation::csharp(self.plan).method(self.method);
+        writeln!(out, "{FAINT}{rank:>8}  {origin:<8}  {early:<5}{FAINT:#}  {}", escape(&method))
+    }
 }

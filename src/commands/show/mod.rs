@@ -7,15 +7,17 @@ pub(crate) mod security;
 mod stubs;
 pub(crate) mod templates;
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use cilplan_format::inventory::Manifest;
 use cilplan_format::{Plan, PlannedModule};
+use cilplan_model::ModuleKey;
+use serde::Serialize;
 
 use crate::listing::{Format, NameFilter};
+use crate::output::jsonl::Text;
+use crate::output::rows::Sink;
 use crate::status::Status;
-use crate::terminal;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -47,13 +49,25 @@ enum Part {
     Instances,
 }
 
-/// What a part of the plan is listed from, and how.
+/// What a part of the plan is listed from.
 struct Listing<'a> {
     plan: &'a Plan,
     /// Every module with its manifest: inputs first, then by name.
     modules: Vec<(PlannedModule, &'a Manifest)>,
     filter: &'a NameFilter,
-    format: Format,
+}
+
+/// The fields of a row that say which module it is of.
+#[derive(Clone, Copy, Serialize)]
+struct ModuleFields<'a> {
+    module: &'a str,
+    module_id: Text<ModuleKey>,
+}
+
+impl<'a> ModuleFields<'a> {
+    fn new(module: &PlannedModule, manifest: &'a Manifest) -> Self {
+        Self { module: &manifest.name, module_id: Text(module.key) }
+    }
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
@@ -65,11 +79,8 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         .collect::<Result<Vec<_>, _>>()?;
     modules.sort_by_key(|&(module, manifest)| (!module.is_input, &manifest.name, manifest.version));
 
-    let listing = Listing { plan: &plan, modules, filter: &args.filter, format: args.format };
-    let mut out: Box<dyn Write> = match args.format {
-        Format::Text => Box::new(terminal::styled_stdout()),
-        Format::Jsonl => Box::new(terminal::plain_stdout()),
-    };
+    let listing = Listing { plan: &plan, modules, filter: &args.filter };
+    let mut out = Sink::stdout(args.format);
     match args.part {
         None => overview::list(&listing, &mut out),
         Some(Part::Security) => security::list(&listing, &mut out),

@@ -1,19 +1,21 @@
 //! `cilplan show PLAN security`.
 
-use std::io::Write;
+use std::io::{self, Write};
 
-use cilplan_format::security::{Check, ClassSecurity, MethodSecurity, PInvoke, Row, SetId};
+use cilplan_format::security::{
+    Check, ClassSecurity, MethodSecurity, PInvoke, Row as Declared, SetId,
+};
 use cilplan_format::{Plan, Result};
 use cilplan_model::notation::Notation;
 use cilplan_model::permission::{Action, PermissionSet};
 use cilplan_model::{Def, ModuleId, Table, Token};
 use cilplan_planner::security::Counts;
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::Listing;
-use crate::listing::Format;
-use crate::output::jsonl;
-use crate::terminal::{FAINT, HEADING, counted, escape, number};
+use super::{Listing, ModuleFields};
+use crate::output::jsonl::{Canonical, Text};
+use crate::output::rows::{Row, Sink};
+use crate::terminal::{FAINT, counted, escape, number};
 
 /// This part's line in the summary that `plan` prints, if it has one.
 pub(crate) fn summary(counts: &Counts) -> Option<String> {
@@ -37,28 +39,17 @@ struct Entry<'a> {
     method: Option<MethodSecurity>,
 }
 
-pub(super) fn list(listing: &Listing<'_>, out: &mut dyn Write) -> anyhow::Result<()> {
+pub(super) fn list(listing: &Listing<'_>, out: &mut Sink) -> anyhow::Result<()> {
     let plan = listing.plan;
-    for (module, manifest) in listing.modules.iter().filter(|(module, _)| module.is_input) {
-        let mut heading = Some(&manifest.name);
-        for entry in entries(plan, module.id)? {
-            let name = |notation: Notation<'_>| match entry.token.is(Table::Assembly) {
-                true => manifest.name.clone(),
-                false => notation.definition(Def::new(module.id, entry.token)),
-            };
-            let (csharp, exact) = (|| name(Notation::csharp(plan)), || name(Notation::exact(plan)));
-            if !listing.filter.admits(|| [csharp(), exact()]) {
-                continue;
+    for (planned, manifest) in listing.modules.iter().filter(|(module, _)| module.is_input) {
+        out.heading(&manifest.name);
+        let module = ModuleFields::new(planned, manifest);
+        for entry in entries(plan, planned.id)? {
+            let row = Guarded { plan, module, member: Def::new(planned.id, entry.token), entry };
+            let notations = [Notation::csharp(plan), Notation::exact(plan)];
+            if listing.filter.admits(|| notations.map(|notation| row.name(notation))) {
+                out.row(&row)?;
             }
-            if listing.format == Format::Jsonl {
-                let module = (manifest.name.as_str(), module.key.to_string());
-                jsonl::write(out, &row(module, &exact(), &entry))?;
-                continue;
-            }
-            if let Some(name) = heading.take() {
-                writeln!(out, "{HEADING}{}{HEADING:#}", escape(name))?;
-            }
-            write_entry(out, &csharp(), &entry)?;
         }
     }
     Ok(())
@@ -76,7 +67,7 @@ fn entries(plan: &Plan, module: ModuleId) -> Result<Vec<Entry<'_>>> {
             method,
         })
     };
-    let declared = |rows: &[Row]| rows.iter().map(|row| (row.action, vec![row.set])).collect();
+    let declared = |rows: &[Declared]| rows.iter().map(|row| (row.action, vec![row.set])).collect();
 
     let assembly = plan.module_security(module)?.filter(|it| !it.assembly_rows.is_empty());
     let assembly =
@@ -132,44 +123,103 @@ impl Entry<'_> {
     }
 }
 
-fn row((module, module_id): (&str, String), member: &str, entry: &Entry<'_>) -> Value {
-    let set = |(id, set): &(SetId, &PermissionSet)| json!({ "id": id.to_string(), "text": set.to_string(), "set": set.to_json() });
-    let guards = entry.guards.iter().map(|(action, sets)| {
-        json!({ "action": action.to_string(), "sets": Vec::from_iter(sets.iter().map(set)) })
-    });
-    let pinvoke = entry.pinvoke().map(|it| {
-        let suppressed = it.demand.is_none();
-        json!({ "library": it.library, "entry_point": it.entry_point, "suppressed": suppressed })
-    });
-    json!({
-        "module": module,
-        "module_id": module_id,
-        "kind": entry.kind(),
-        "member": member,
-        "token": entry.token.to_string(),
-        "guards": Vec::from_iter(guards),
-        "needs_code": entry.is(MethodSecurity::needs_code),
-        "modifies_stack": entry.is(MethodSecurity::modifies_stack),
-        "pinvoke": pinvoke,
-    })
+struct Guarded<'a> {
+    plan: &'a Plan,
+    module: ModuleFields<'a>,
+    member: Def,
+    entry: Entry<'a>,
 }
 
-fn write_entry(out: &mut dyn Write, name: &str, entry: &Entry<'_>) -> std::io::Result<()> {
-    let remarks = [
-        Some(entry.token.to_string()),
-        entry.is(MethodSecurity::needs_code).then(|| "checked on each call".to_owned()),
-        entry.is(MethodSecurity::modifies_stack).then(|| "keeps its frame".to_owned()),
-    ];
-    let remarks = remarks.into_iter().flatten().collect::<Vec<_>>().join(", ");
-    writeln!(out, "  {} {} {FAINT}{remarks}{FAINT:#}", entry.kind(), escape(name))?;
-    if let Some(PInvoke { library, entry_point, demand, .. }) = entry.pinvoke() {
-        let remark = if demand.is_none() { ", with its demand suppressed" } else { "" };
-        let (function, library) = (escape(entry_point), escape(library));
-        writeln!(out, "    {:<17}  {function} in {library}{remark}", "P/Invoke")?;
+impl Guarded<'_> {
+    fn name(&self, notation: Notation<'_>) -> String {
+        match self.member.token.is(Table::Assembly) {
+            true => self.module.module.to_owned(),
+            false => notation.definition(self.member),
+        }
     }
-    for (action, sets) in &entry.guards {
-        let sets: Vec<_> = sets.iter().map(|(_, set)| set.to_string()).collect();
-        writeln!(out, "    {action:<17}  {}", escape(&sets.join(" or ")))?;
+}
+
+#[derive(Serialize)]
+struct Fields<'a> {
+    #[serde(flatten)]
+    module: ModuleFields<'a>,
+    kind: &'static str,
+    member: String,
+    token: Text<Token>,
+    member_id: Option<String>,
+    guards: Vec<GuardFields<'a>>,
+    needs_code: bool,
+    modifies_stack: bool,
+    pinvoke: Option<PInvokeFields<'a>>,
+}
+
+#[derive(Serialize)]
+struct GuardFields<'a> {
+    action: Text<Action>,
+    sets: Vec<SetFields<'a>>,
+}
+
+#[derive(Serialize)]
+struct SetFields<'a> {
+    id: Text<SetId>,
+    text: Text<&'a PermissionSet>,
+    set: Canonical<'a>,
+}
+
+#[derive(Serialize)]
+struct PInvokeFields<'a> {
+    library: &'a str,
+    entry_point: &'a str,
+    suppressed: bool,
+}
+
+impl Row for Guarded<'_> {
+    fn fields(&self) -> impl Serialize {
+        let entry = &self.entry;
+        let set = |&(id, set): &(SetId, _)| SetFields {
+            id: Text(id),
+            text: Text(set),
+            set: Canonical(set),
+        };
+        let guards = entry.guards.iter().map(|(action, sets)| GuardFields {
+            action: Text(*action),
+            sets: sets.iter().map(set).collect(),
+        });
+        Fields {
+            module: self.module,
+            kind: entry.kind(),
+            member: self.name(Notation::exact(self.plan)),
+            token: Text(entry.token),
+            member_id: Notation::member_id(self.plan, self.member),
+            guards: guards.collect(),
+            needs_code: entry.is(MethodSecurity::needs_code),
+            modifies_stack: entry.is(MethodSecurity::modifies_stack),
+            pinvoke: entry.pinvoke().map(|it| PInvokeFields {
+                library: &it.library,
+                entry_point: &it.entry_point,
+                suppressed: it.demand.is_none(),
+            }),
+        }
     }
-    Ok(())
+
+    fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        let (entry, name) = (&self.entry, &self.name(Notation::csharp(self.plan)));
+        let remarks = [
+            Some(entry.token.to_string()),
+            entry.is(MethodSecurity::needs_code).then(|| "checked on each call".to_owned()),
+            entry.is(MethodSecurity::modifies_stack).then(|| "keeps its frame".to_owned()),
+        ];
+        let remarks = remarks.into_iter().flatten().collect::<Vec<_>>().join(", ");
+        writeln!(out, "  {} {} {FAINT}{remarks}{FAINT:#}", entry.kind(), escape(name))?;
+        if let Some(PInvoke { library, entry_point, demand, .. }) = entry.pinvoke() {
+            let remark = if demand.is_none() { ", with its demand suppressed" } else { "" };
+            let (function, library) = (escape(entry_point), escape(library));
+            writeln!(out, "    {:<17}  {function} in {library}{remark}", "P/Invoke")?;
+        }
+        for (action, sets) in &entry.guards {
+            let sets: Vec<_> = sets.iter().map(|(_, set)| set.to_string()).collect();
+            writeln!(out, "    {action:<17}  {}", escape(&sets.join(" or ")))?;
+        }
+        Ok(())
+    }
 }

@@ -1,54 +1,72 @@
 //! `cilplan show PLAN stubs`.
 
-use std::io::Write;
+use std::io::{self, Write};
 
+use cilplan_format::Plan;
 use cilplan_format::templates::StubSites;
-use cilplan_model::Def;
 use cilplan_model::notation::Notation;
-use serde_json::json;
+use cilplan_model::{Def, Method, Token};
+use serde::Serialize;
 
-use super::Listing;
-use crate::listing::Format;
-use crate::output::jsonl;
-use crate::terminal::{FAINT, HEADING, escape};
+use super::{Listing, ModuleFields};
+use crate::output::jsonl::Text;
+use crate::output::rows::{Row, Sink};
+use crate::terminal::{FAINT, escape};
 
-pub(super) fn list(listing: &Listing<'_>, out: &mut dyn Write) -> anyhow::Result<()> {
-    let (csharp, exact) = (Notation::csharp(listing.plan), Notation::exact(listing.plan));
+pub(super) fn list(listing: &Listing<'_>, out: &mut Sink) -> anyhow::Result<()> {
+    let plan = listing.plan;
+    let (csharp, exact) = (Notation::csharp(plan), Notation::exact(plan));
     for (module, manifest) in &listing.modules {
-        let mut heading = Some(&manifest.name);
-        for record in listing.plan.read_records::<StubSites>(module.id)? {
+        out.heading(&manifest.name);
+        for record in plan.read_records::<StubSites>(module.id)? {
             let method = Def::new(module.id, record.method);
             if !listing.filter.admits(|| [csharp.definition(method), exact.definition(method)]) {
                 continue;
             }
-            if listing.format == Format::Text {
-                if let Some(name) = heading.take() {
-                    writeln!(out, "{HEADING}{}{HEADING:#}", escape(name))?;
-                }
-                writeln!(out, "  {}", escape(&csharp.definition(method)))?;
-            }
+            out.text(|out| writeln!(out, "  {}", escape(&csharp.definition(method))))?;
+            let module = ModuleFields::new(module, manifest);
             for site in record.sites {
-                if listing.format == Format::Text {
-                    let target = csharp.within(method).method(site.target);
-                    writeln!(
-                        out,
-                        "    {FAINT}IL_{:04x}{FAINT:#}  {}",
-                        site.offset,
-                        escape(&target)
-                    )?;
-                } else {
-                    let row = json!({
-                        "module": manifest.name,
-                        "module_id": module.key.to_string(),
-                        "method": exact.definition(method),
-                        "token": method.token.to_string(),
-                        "offset": site.offset,
-                        "target": exact.method(site.target),
-                    });
-                    jsonl::write(out, &row)?;
-                }
+                out.row(&Stub { plan, module, method, offset: site.offset, target: site.target })?;
             }
         }
     }
     Ok(())
+}
+
+struct Stub<'a> {
+    plan: &'a Plan,
+    module: ModuleFields<'a>,
+    method: Def,
+    offset: u32,
+    target: Method,
+}
+
+#[derive(Serialize)]
+struct Fields<'a> {
+    #[serde(flatten)]
+    module: ModuleFields<'a>,
+    method: String,
+    token: Text<Token>,
+    member_id: Option<String>,
+    offset: u32,
+    target: String,
+}
+
+impl Row for Stub<'_> {
+    fn fields(&self) -> impl Serialize {
+        let exact = Notation::exact(self.plan);
+        Fields {
+            module: self.module,
+            method: exact.definition(self.method),
+            token: Text(self.method.token),
+            member_id: Notation::member_id(self.plan, self.method),
+            offset: self.offset,
+            target: exact.method(self.target),
+        }
+    }
+
+    fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        let target = Notation::csharp(self.plan).within(self.method).method(self.target);
+        writeln!(out, "    {FAINT}IL_{:04x}{FAINT:#}  {}", self.offset, escape(&target))
+    }
 }
