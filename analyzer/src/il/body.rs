@@ -93,6 +93,12 @@ impl<'a> Body<'a> {
         Ok(Self { code, max_stack, locals, sections: sections.transpose()? })
     }
 
+    /// A body with this code and nothing else, at this offset of its file.
+    #[cfg(test)]
+    pub(super) fn of_code(code: &'a [u8], offset: usize) -> Self {
+        Self { code: Reader::new(code, offset), max_stack: 8, locals: Token::NIL, sections: None }
+    }
+
     /// The bytes of the instructions.
     #[inline]
     pub fn code(&self) -> &'a [u8] {
@@ -107,7 +113,7 @@ impl<'a> Body<'a> {
     /// The instructions.
     #[inline]
     pub fn instructions(&self) -> Instructions<'a> {
-        Instructions::new(self.code)
+        Instructions::new(*self)
     }
 
     /// The most values that the body claims to have on its stack.

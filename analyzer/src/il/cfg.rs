@@ -70,6 +70,9 @@ impl ControlFlowGraph {
         let mut end = 0;
         for instruction in body.prefixed() {
             let Ok(instruction) = instruction else { break };
+            if instruction.start != end {
+                self.leaders.extend([end as usize, instruction.start as usize]);
+            }
             visit(&instruction);
             self.instructions.insert(instruction.start as usize);
             end = instruction.next;
@@ -97,7 +100,7 @@ impl ControlFlowGraph {
         &self.clauses
     }
 
-    /// Whether all code decodes, all branches and clauses fit it, and none of it runs off the end.
+    /// Whether the code decodes to its end, all branches and clauses fit it, and none of it runs off the end.
     #[inline]
     pub fn is_valid(&self) -> bool {
         self.is_valid
@@ -241,7 +244,9 @@ impl ControlFlowGraph {
             let (_, exit, targets) = exit.unwrap_or((end, Flow::Next, 0..0));
             let is_target = self.entered.contains(start as usize);
             let is_loop_head = self.loop_heads.contains(start as usize);
-            self.blocks.push(BasicBlock { start, end, exit, is_target, is_loop_head, targets });
+            if self.instructions.contains(start as usize) {
+                self.blocks.push(BasicBlock { start, end, exit, is_target, is_loop_head, targets });
+            }
             start = end;
         }
         self.is_valid &= self.blocks.last().is_some_and(|last| !last.exit.falls_through());
@@ -273,11 +278,9 @@ fn runs_before(clause: &Clause, later: &Clause, is_same: bool) -> Option<Range<u
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Reader;
 
     fn graph(code: &[u8]) -> ControlFlowGraph {
-        let tiny = [&[(code.len() as u8) << 2 | 2], code].concat();
-        ControlFlowGraph::of(&Body::parse(Reader::new(&tiny, 0), 0).unwrap())
+        ControlFlowGraph::of(&Body::of_code(code, 0))
     }
 
     fn blocks(graph: &ControlFlowGraph) -> Vec<(u32, Vec<usize>)> {
@@ -295,9 +298,14 @@ mod tests {
     }
 
     #[test]
+    fn junk_is_in_no_block() {
+        assert_eq!(blocks(&graph(&[0x2B, 2, 0x24, 0x20, 0x2A])), [(0, vec![1]), (4, vec![])]);
+    }
+
+    #[test]
     fn invalid_code_keeps_the_blocks_that_it_has() {
         let past_a_prefix: &[u8] = &[0x2B, 2, 0xFE, 0x13, 0x4A, 0x2A];
-        let (past_the_end, off_the_end, undecodable) = ([0x2B, 9], [0x00], [0x2A, 0x24]);
+        let (past_the_end, off_the_end, undecodable) = ([0x2B, 9], [0x00], [0x00, 0x24]);
         for code in [past_a_prefix, &past_the_end, &off_the_end, &undecodable] {
             let graph = graph(code);
             assert!(!graph.is_valid(), "{code:x?}");

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use cilplan_model::Token;
 
+use super::live::LiveCode;
 use super::opcode::decoding_table;
-use super::{Opcode, OperandKind};
-use crate::{Damage, Reader};
+use super::{Body, Opcode, OperandKind};
+use crate::Damage;
 
 const TWO_BYTE_PREFIX: u8 = 0xFE;
 
@@ -94,17 +95,20 @@ fn signed(bytes: &[u8]) -> i64 {
     }
 }
 
-/// The instructions of a body, in order. After an error there are no more.
+/// The instructions of a body, in order. Bytes that are no instruction are passed over if control
+/// never reaches them, and are an error otherwise. After an error there are no more.
 #[derive(Clone, Debug)]
 pub struct Instructions<'a> {
-    code: Reader<'a>,
+    body: Body<'a>,
     at: usize,
     end: usize,
+    live: LiveCode,
 }
 
 impl<'a> Instructions<'a> {
-    pub(super) fn new(code: Reader<'a>) -> Self {
-        Self { code, at: 0, end: code.rest().len() }
+    #[inline]
+    pub(super) fn new(body: Body<'a>) -> Self {
+        Self { body, at: 0, end: body.code().len(), live: LiveCode::default() }
     }
 
     /// Only the instructions that start within some offsets.
@@ -113,20 +117,25 @@ impl<'a> Instructions<'a> {
         Self { at: offsets.start as usize, end: offsets.end as usize, ..self }
     }
 
-    #[inline(always)]
-    pub(super) fn damage(&self, what: &'static str, at: u32) -> impl FnOnce() -> Damage + use<> {
-        let offset = self.code.offset() + at as usize;
-        move || Damage::new(what, offset)
+    /// Where to go on after damage at an offset: at the next live code, if the damage is dead.
+    #[cold]
+    pub(super) fn pass_over(&mut self, at: usize, damage: Damage) -> Result<usize, Damage> {
+        self.live.after_dead(self.body, at).ok_or(damage)
+    }
+
+    #[cold]
+    pub(super) fn damage(&self, what: &'static str, at: usize) -> Damage {
+        Damage::new(what, self.body.offset() + at)
     }
 
     #[inline(always)]
     pub(super) fn decode_at(&self, at: usize) -> Result<Instruction<'a>, Damage> {
-        self.decode(at).ok_or_else(self.damage("unknown or truncated IL instruction", at as u32))
+        self.decode(at).ok_or_else(|| self.damage("unknown or truncated IL instruction", at))
     }
 
     #[inline(always)]
-    fn decode(&self, at: usize) -> Option<Instruction<'a>> {
-        let code = self.code.rest();
+    pub(super) fn decode(&self, at: usize) -> Option<Instruction<'a>> {
+        let code = self.body.code();
         let (first, mut start) = (*code.get(at)?, at + 1);
         let (opcode, size) = match ONE_BYTE[usize::from(first)] {
             Some(known) => known,
@@ -151,9 +160,20 @@ impl<'a> Iterator for Instructions<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let decoded = (self.at < self.end).then(|| self.decode_at(self.at))?;
-        self.at = decoded.as_ref().map_or(usize::MAX, |it| it.next as usize);
-        Some(decoded)
+        while self.at < self.end {
+            let at = std::mem::replace(&mut self.at, usize::MAX);
+            match self.decode_at(at) {
+                Ok(instruction) => {
+                    self.at = instruction.next as usize;
+                    return Some(Ok(instruction));
+                }
+                Err(damage) => match self.pass_over(at, damage) {
+                    Ok(next) => self.at = next,
+                    Err(damage) => return Some(Err(damage)),
+                },
+            }
+        }
+        None
     }
 }
 
@@ -162,7 +182,7 @@ mod tests {
     use super::*;
 
     fn decode(code: &[u8]) -> Vec<Result<Instruction<'_>, Damage>> {
-        Instructions::new(Reader::new(code, 0x200)).collect()
+        Body::of_code(code, 0x200).instructions().collect()
     }
 
     #[test]
@@ -183,6 +203,13 @@ mod tests {
         let targets: Vec<Vec<u32>> =
             code.iter().map(|it| it.as_ref().unwrap().targets().collect()).collect();
         assert_eq!(targets, [vec![15, 0], vec![13]]);
+    }
+
+    #[test]
+    fn junk_that_is_jumped_over_is_no_error() {
+        // br.s +2; two bytes of junk; ret; a truncated call
+        let code = decode(&[0x2B, 2, 0x24, 0x20, 0x2A, 0x28]);
+        assert_eq!(Vec::from_iter(code.into_iter().map(|it| it.unwrap().offset)), [0, 4]);
     }
 
     #[test]

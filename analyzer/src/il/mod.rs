@@ -3,6 +3,7 @@
 mod body;
 mod cfg;
 mod instruction;
+mod live;
 mod opcode;
 mod prefixed;
 mod skim;

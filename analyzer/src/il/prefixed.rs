@@ -21,6 +21,13 @@ pub struct Prefixed<'a> {
     pub is_tail: bool,
 }
 
+impl<'a> Prefixed<'a> {
+    #[inline]
+    fn plain(instruction: Instruction<'a>) -> Self {
+        Self { instruction, start: instruction.offset, constrained: None, is_tail: false }
+    }
+}
+
 impl<'a> Deref for Prefixed<'a> {
     type Target = Instruction<'a>;
 
@@ -46,13 +53,20 @@ impl<'a> PrefixedInstructions<'a> {
     #[cold]
     fn fold(&mut self, mut folded: Prefixed<'a>) -> Result<Prefixed<'a>, Damage> {
         while folded.opcode.flow() == Flow::Prefix {
+            let end = folded.next;
             match folded.opcode {
                 Opcode::Constrained => folded.constrained = Some(folded.token()),
                 Opcode::Tail => folded.is_tail = true,
                 _ => {}
             }
-            let dangling = self.0.damage("IL prefix without an instruction", folded.offset);
-            folded.instruction = self.0.next().ok_or_else(dangling)??;
+            let next = self.0.next();
+            let at = folded.offset as usize;
+            folded.instruction =
+                next.ok_or_else(|| self.0.damage("IL prefix without an instruction", at))??;
+            if folded.offset != end {
+                // The prefix was dead code, and junk followed it.
+                folded = Prefixed::plain(folded.instruction);
+            }
         }
         Ok(folded)
     }
@@ -64,8 +78,7 @@ impl<'a> Iterator for PrefixedInstructions<'a> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         Some(self.0.next()?.and_then(|instruction| {
-            let start = instruction.offset;
-            let plain = Prefixed { instruction, start, constrained: None, is_tail: false };
+            let plain = Prefixed::plain(instruction);
             if instruction.opcode.flow() == Flow::Prefix { self.fold(plain) } else { Ok(plain) }
         }))
     }
@@ -74,10 +87,9 @@ impl<'a> Iterator for PrefixedInstructions<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Reader;
 
     fn fold(code: &[u8]) -> Vec<Result<Prefixed<'_>, Damage>> {
-        PrefixedInstructions(Instructions::new(Reader::new(code, 0x200))).collect()
+        Body::of_code(code, 0x200).prefixed().collect()
     }
 
     #[test]

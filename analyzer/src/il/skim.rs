@@ -33,36 +33,43 @@ static STEPS: [Step; 256] = {
 
 impl Body<'_> {
     /// Shows `visit` each instruction's opcode, the row that it names or nil, and its offset in
-    /// `file`, which must be the one that holds this body.
+    /// `file`, which must be the one that holds this body. An error in dead code is passed over.
     ///
     /// The next opcode cannot be predicted, so this branches only on the rare ones. Eight bytes
     /// hold an instruction and the next opcode, which keeps one load out of the chain of lengths.
+    #[doc(hidden)]
     #[inline]
-    pub(crate) fn skim(
+    pub fn skim(
         &self,
         file: &[u8],
         mut visit: impl FnMut(Opcode, Token, usize) -> Result<(), Damage>,
     ) -> Result<(), Damage> {
         let (start, end) = (self.offset(), self.offset() + self.code().len());
         let byte_at = |at: usize| file.get(at).copied().unwrap_or(0);
-        let (mut at, mut first) = (start, byte_at(start));
+        let (mut at, mut first, mut code) = (start, byte_at(start), self.instructions());
         while at < end {
             let step = STEPS[usize::from(first)];
             let next = at + usize::from(step.bits / 8);
-            if let Some(window) = file.get(at..).and_then(<[u8]>::first_chunk)
+            let next = if let Some(window) = file.get(at..).and_then(<[u8]>::first_chunk)
                 && step.bits != 0
                 && next <= end
             {
                 let window = u64::from_le_bytes(*window);
-                visit(step.opcode, Token::from_raw((window >> 8) as u32 & step.token_mask), at)?;
-                (at, first) = (next, (window >> step.bits) as u8);
+                let token = Token::from_raw((window >> 8) as u32 & step.token_mask);
+                let Err(damage) = visit(step.opcode, token, at) else {
+                    (at, first) = (next, (window >> step.bits) as u8);
+                    continue;
+                };
+                Err(damage)
             } else {
-                let it = self.instructions().decode_at(at - start)?;
-                let token = if it.opcode.operand().names_row() { it.token() } else { Token::NIL };
-                visit(it.opcode, token, at)?;
-                at = start + it.next as usize;
-                first = byte_at(at);
-            }
+                code.decode_at(at - start).and_then(|it| {
+                    let names_row = it.opcode.operand().names_row();
+                    visit(it.opcode, if names_row { it.token() } else { Token::NIL }, at)?;
+                    Ok(it.next as usize)
+                })
+            };
+            at = start + next.or_else(|damage| code.pass_over(at - start, damage))?;
+            first = byte_at(at);
         }
         Ok(())
     }
