@@ -3,7 +3,9 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use cilplan_checks::{Baseline, CheckOptions, Checker, Config, Level, Target, Verdict};
+use cilplan_checks::{
+    Baseline, CheckOptions, Checker, Config, Family, Level, Rule, Stale, Target, Verdict,
+};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::status::Status;
@@ -20,9 +22,25 @@ pub(crate) struct PolicyArgs {
     #[arg(long, value_parser = keyword(Target::ALL, Target::name))]
     target: Option<Target>,
 
+    /// Run only this rule, or this family such as `linking`, and print it in full (repeatable)
+    #[arg(long = "rule", value_name = "RULE", value_delimiter = ',', value_parser = rules)]
+    rules: Vec<Rules>,
+
+    /// Judge only the assembly NAME by every rule; the other inputs just have to link
+    #[arg(long, value_name = "NAME")]
+    project: Option<String>,
+
+    /// Fail on a finding of this level or a graver one [default: error]
+    #[arg(long, value_name = "LEVEL", value_parser = level())]
+    fail_on: Option<Level>,
+
     /// Leave out the findings that FILE knows
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
+
+    /// Which entries of the baseline are stale if nothing matches them
+    #[arg(long, value_name = "ENTRIES", value_enum, default_value_t)]
+    stale: StaleEntries,
 
     /// Read the configuration from FILE [default: the nearest cilplan.toml, from here upwards]
     #[arg(long, value_name = "FILE")]
@@ -33,22 +51,52 @@ pub(crate) struct PolicyArgs {
     no_config: bool,
 }
 
+/// What one `--rule` names.
+type Rules = Vec<&'static Rule>;
+
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
+enum StaleEntries {
+    /// Those of the assemblies that are checked
+    #[default]
+    Inputs,
+    /// Those of other assemblies too
+    All,
+    /// None, so that an update only adds
+    None,
+}
+
 /// The configuration, with the command line laid over it.
 pub(crate) struct Policy {
     pub(crate) config: Config,
     pub(crate) options: CheckOptions,
     pub(crate) baseline_path: Option<PathBuf>,
+    pub(crate) fail_on: Level,
 }
 
 impl PolicyArgs {
     pub(crate) fn read(&self) -> anyhow::Result<Policy> {
         let path = self.config.clone().or_else(nearest_config).filter(|_| !self.no_config);
-        let config = path.map(|path| Config::read(&path)).transpose()?.unwrap_or_default();
+        let mut config = path.map(|path| Config::read(&path)).transpose()?.unwrap_or_default();
         let mut options = CheckOptions::default();
         options.target = self.target.or(config.target).unwrap_or(options.target);
         options.entry_point = self.entry_point;
         let baseline_path = self.baseline.clone().or_else(|| config.baseline.clone());
-        Ok(Policy { config, options, baseline_path })
+        let applies = |rule: &&Rule| rule.targets.contains(&options.target);
+        if let Some([rule, ..]) =
+            self.rules.iter().map(Vec::as_slice).find(|it| !it.iter().any(applies))
+        {
+            let targets: Vec<_> = rule.targets.iter().map(|target| target.name()).collect();
+            anyhow::bail!("`{}` runs only with --target {}", rule.id, targets.join(" or "));
+        }
+        config.scope.rules = self.rules.concat();
+        config.scope.project.clone_from(&self.project);
+        config.scope.stale = match self.stale {
+            StaleEntries::Inputs => Stale::Inputs,
+            StaleEntries::All => Stale::All,
+            StaleEntries::None => Stale::None,
+        };
+        let fail_on = self.fail_on.or(config.fail_on).unwrap_or(Level::Error);
+        Ok(Policy { config, options, baseline_path, fail_on })
     }
 }
 
@@ -66,12 +114,20 @@ impl Policy {
     }
 }
 
-/// Refuses `--entry-point` without a program, which would reach nothing and so pass.
-pub(crate) fn require_roots(checker: &Checker<'_>, inputs: &str) -> Status {
-    if checker.has_roots() {
+/// Refuses `--entry-point` without a program and `--project` without its assembly, which would
+/// judge nothing and so pass.
+pub(crate) fn require_subject(checker: &Checker<'_>, inputs: &str) -> Status {
+    if !checker.has_roots() {
+        terminal::error(format_args!(
+            "{inputs}: --entry-point was given, but there is no entry point"
+        ));
+    } else if let Some(name) = checker.missing_project() {
+        terminal::error(format_args!(
+            "{inputs}: --project was given, but no assembly is named {name}"
+        ));
+    } else {
         return Status::FINE;
     }
-    terminal::error(format_args!("{inputs}: --entry-point was given, but there is no entry point"));
     Status::BAD_INPUT
 }
 
@@ -94,6 +150,13 @@ fn nearest_config() -> Option<PathBuf> {
     let depth = env::current_dir().ok()?.ancestors().count();
     let upwards = |levels| Path::new(&"../".repeat(levels)).join(Config::FILE_NAME);
     (0..depth).map(upwards).find(|path| path.is_file())
+}
+
+/// A rule by its id, or a family by its title.
+fn rules(name: &str) -> Result<Rules, cilplan_checks::UnknownRule> {
+    let is_named = |it: &&Family| it.title.replace(' ', "-").eq_ignore_ascii_case(name);
+    let family = Family::all().iter().find(is_named).map(|it| it.rules.to_vec());
+    Rule::find(name).map(|rule| vec![rule]).or_else(|unknown| family.ok_or(unknown))
 }
 
 pub(crate) fn level() -> impl TypedValueParser<Value = Level> {

@@ -29,6 +29,8 @@ impl Site {
     fn locate(self, workspace: &Workspace) -> Location {
         let Self { def, offset } = self;
         let is_member = is_member(def.token);
+        let source = is_member.then(|| workspace.checked_source_location(def, offset)).flatten();
+        let (source, checksum) = source.unzip();
         Location {
             path: workspace.source(def.module).path().display().to_string(),
             assembly: workspace.identity(def.module).name.clone(),
@@ -36,7 +38,9 @@ impl Site {
             offset,
             member: name_in(Notation::exact(workspace), workspace, def),
             name: name_in(Notation::csharp(workspace), workspace, def),
-            source: is_member.then(|| workspace.source_location(def, offset)).flatten(),
+            source,
+            checksum: checksum.flatten(),
+            version: workspace.identity(def.module).version,
         }
     }
 }
@@ -118,7 +122,8 @@ impl Draft {
         self
     }
 
-    /// Lets it be printed together with the rule's others of this key in its file. See [`Group`].
+    /// Lets it be printed together with the rule's others of this key and summary in its folder,
+    /// each as a step. A summary that names the assembly keeps assemblies apart. See [`Group`].
     pub(crate) fn group(&mut self, summary: String, step: String) -> &mut Self {
         self.group = Some(Group { summary, step });
         self
@@ -140,6 +145,8 @@ impl Draft {
             help: self.help,
             steps: self.steps.into_iter().map(step).collect(),
             is_cycle: self.is_cycle,
+            lists_places: false,
+            copies: Vec::new(),
             group: self.group,
         }
     }

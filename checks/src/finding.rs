@@ -1,7 +1,7 @@
 //! Findings, as plain data that outlives the modules that it is about.
 
-use cilplan_analyzer::pdb::{SourceLocation, Span};
-use cilplan_model::Token;
+use cilplan_analyzer::pdb::{SourceChecksum, SourceLocation, Span};
+use cilplan_model::{Token, Version};
 
 use crate::{Level, Rule};
 
@@ -27,10 +27,14 @@ pub struct Finding {
     pub steps: Vec<Step>,
     /// Whether the last step leads back to the first.
     pub is_cycle: bool,
+    /// Whether the steps are no chain, but all the places in which the same was found.
+    pub lists_places: bool,
+    /// The paths of other copies of the assembly, in which the same was found.
+    pub copies: Vec<String>,
     pub(crate) group: Option<Group>,
 }
 
-/// How a finding is worded when it is printed together with others of its rule, key and file.
+/// How a finding is worded when it is printed together with others of its rule, key, summary and folder.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Group {
     /// What they have in common. "in 3 places" continues it.
@@ -69,9 +73,19 @@ pub struct Location {
     pub name: String,
     /// The source file and text, as far as a PDB gives it.
     pub source: Option<SourceLocation>,
+    /// What tells that source file from others of its name.
+    pub checksum: Option<SourceChecksum>,
+    /// The version of the assembly.
+    pub(crate) version: Version,
 }
 
 impl Location {
+    /// The whole assembly of a place, at that place's source.
+    pub(crate) fn of_assembly(place: &Self) -> Self {
+        let (member, name) = (place.assembly.clone(), place.assembly.clone());
+        Self { token: Token::NIL, offset: None, member, name, ..place.clone() }
+    }
+
     /// The source file if it is known, and else the file that was checked.
     pub fn file(&self) -> &str {
         self.source.as_ref().map_or(&self.path, |source| &source.file)
@@ -95,6 +109,8 @@ impl Finding {
             help: None,
             steps: Vec::new(),
             is_cycle: false,
+            lists_places: false,
+            copies: Vec::new(),
             group: None,
         }
     }

@@ -33,4 +33,5 @@ pub use checker::{CheckOptions, Checker};
 pub use finding::{Finding, Location, Step};
 pub use level::{Level, Target};
 pub use policy::{Allowed, Baseline, Config, Identity, PolicyError, Verdict, name_glob};
+pub use policy::{BaselineLock, Scope, Stale};
 pub use rule::{Family, Rule, UnknownRule};

@@ -4,11 +4,11 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Context;
-use cilplan_checks::{Checker, Level, Verdict};
+use cilplan_checks::{Baseline, Checker, Level, Verdict};
 
 use crate::analysis::AnalysisArgs;
 use crate::checking::{self, PolicyArgs};
-use crate::output::findings::Format;
+use crate::output::findings::{Brevity, Format};
 use crate::status::Status;
 use crate::terminal::{self, ERROR, GOOD, counted};
 
@@ -24,13 +24,9 @@ pub(crate) struct Args {
     #[arg(long)]
     update_baseline: bool,
 
-    /// Exit with 1 on a finding of this level or a graver one [default: error]
+    /// Print only findings of this level or a graver one [default: all, but text counts the notes]
     #[arg(long, value_name = "LEVEL", value_parser = checking::level())]
-    fail_on: Option<Level>,
-
-    /// Print only findings of this level or a graver one
-    #[arg(long, value_name = "LEVEL", value_parser = checking::level(), default_value = "note")]
-    min_level: Level,
+    min_level: Option<Level>,
 
     /// How to print the findings
     #[arg(long, value_enum, default_value_t)]
@@ -52,7 +48,9 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     let to_update =
         args.update_baseline.then(|| policy.baseline_path.as_ref().context(no_baseline));
     let to_update = to_update.transpose()?;
-    let mut baseline = policy.baseline(args.update_baseline)?;
+    let turn = to_update.filter(|path| path.exists()).map(|it| Baseline::lock(it)).transpose()?;
+    let baseline = policy.baseline(args.update_baseline)?;
+    drop(turn);
 
     let mut checker = Checker::new(&policy.config, policy.options);
     let mut analysis = args.analysis.open()?;
@@ -64,12 +62,15 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         Ok(())
     })?;
     if assemblies > 0 {
-        status = status.max(checking::require_roots(&checker, &analysis.inputs));
+        status = status.max(checking::require_subject(&checker, &analysis.inputs));
     }
 
     let is_complete = checker.is_complete();
     let verdict = match to_update {
         Some(path) if is_complete => {
+            // Other projects of the solution may have updated it while this one was checked.
+            let _turn = Baseline::lock(path)?;
+            let mut baseline = policy.baseline(true)?;
             let verdict = checker.judge_and_update(&mut baseline);
             baseline.save(path)?;
             let findings = counted(baseline.len(), "finding", "findings");
@@ -82,22 +83,26 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         }
         None => checker.judge(&baseline),
     };
-    if verdict.reaches(args.fail_on.or(policy.config.fail_on).unwrap_or(Level::Error)) {
+    if verdict.reaches(policy.fail_on) {
         status = status.max(Status::FAILED_CHECK);
     }
 
-    let shown = verdict.findings.partition_point(|finding| finding.level >= args.min_level);
+    let shown = verdict.findings.partition_point(|finding| Some(finding.level) >= args.min_level);
     let shown = &verdict.findings[..shown];
+    let cuts_lists = policy.config.scope.rules.is_empty();
+    let counts_notes = cuts_lists && args.min_level.is_none() && policy.fail_on > Level::Note;
+    let write = |format: Format, out: &mut dyn Write| {
+        format.write(out, shown, is_complete, Brevity { counts_notes, cuts_lists })
+    };
     if let Some(path) = &args.sarif
-        && let Err(error) =
-            cilplan_format::replace_file(path, |out| Format::Sarif.write(out, shown, is_complete))
+        && let Err(error) = cilplan_format::replace_file(path, |out| write(Format::Sarif, out))
     {
         terminal::error(format_args!("{}: cannot write the log: {error}", path.display()));
         status = Status::BAD_INPUT;
     }
     let printed = match args.format {
-        Format::Text => Format::Text.write(&mut terminal::styled_stdout(), shown, is_complete),
-        format => format.write(&mut terminal::plain_stdout(), shown, is_complete),
+        Format::Text => write(Format::Text, &mut terminal::styled_stdout()),
+        format => write(format, &mut terminal::plain_stdout()),
     };
     match printed {
         // A gate must not pass because its reader has seen enough.

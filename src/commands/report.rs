@@ -52,7 +52,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         report.add_wave(workspace, wave);
         Ok(())
     })?;
-    if planner.is_empty() || checking::require_roots(&checker, &analysis.inputs) != Status::FINE {
+    if planner.is_empty() || checking::require_subject(&checker, &analysis.inputs) != Status::FINE {
         terminal::note(format_args!("{output} was not written"));
         return Ok(Status::BAD_INPUT);
     }

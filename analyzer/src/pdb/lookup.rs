@@ -3,11 +3,13 @@
 use std::io::Read;
 use std::iter;
 
-use cilplan_model::{Def, ModuleId, Table, limits};
+use cilplan_model::{Def, Table, Token, limits};
 use flate2::bufread::DeflateDecoder;
 
-use super::{Pdb, SourceLocation};
-use crate::{Damage, DebugEntry, Reader, WarningKind, Workspace};
+use super::{CheckedLocation, Pdb, SourceLocation};
+use crate::input::Source;
+use crate::metadata::Metadata;
+use crate::{Damage, DebugEntry, Image, Reader, WarningKind, Workspace};
 
 const CODE_VIEW: u32 = 2;
 const EMBEDDED: u32 = 17;
@@ -17,31 +19,47 @@ impl Workspace {
     ///
     /// A portable PDB that is damaged, or that belongs to another build, gives a warning.
     pub fn source_location(&self, def: Def, offset: Option<u32>) -> Option<SourceLocation> {
-        let module = self.module(def.module);
-        let warn = |damage| self.warn_of_lines(def.module, &format!("is damaged: {damage}"));
-        let pdb = module.facts(|| self.find_pdb(def.module).map_err(warn).ok().flatten());
-        let (pdb, metadata) = (pdb.as_ref()?, module.metadata());
-
-        if def.token.is(Table::MethodDef)
-            && let Some(found) = pdb.statement(def.token, offset.unwrap_or(0)).map_err(warn).ok()?
-        {
-            return Some(found);
-        }
-        let owners = iter::successors(Some(def.token), |&it| Some(metadata.owner_of(it)));
-        let file = (owners.take_while(|it| !it.is_nil()).take(limits::ENCLOSING_TYPES as usize))
-            .filter(|it| it.is(Table::TypeDef))
-            .find_map(|ty| pdb.file_of_type(metadata, ty).transpose());
-        Some(SourceLocation { file: file?.map_err(warn).ok()?, span: None })
+        Some(self.checked_source_location(def, offset)?.0)
     }
 
-    fn find_pdb(&self, module: ModuleId) -> Result<Option<Pdb>, Damage> {
-        let entries = self.module(module).image().debug_entries()?;
+    /// The same, with the checksum of the file.
+    #[doc(hidden)]
+    pub fn checked_source_location(
+        &self,
+        def: Def,
+        offset: Option<u32>,
+    ) -> Option<CheckedLocation> {
+        let module = self.module(def.module);
+        let warn = |trouble: PdbTrouble| {
+            let message = format!("source lines are unknown, since its PDB {trouble}");
+            self.warn(def.module, WarningKind::Damaged, message);
+        };
+        let find = || Pdb::of(self.source(def.module), module.image()).map_err(warn).ok().flatten();
+        let found = module.facts(find).as_ref()?.location(module.metadata(), def.token, offset);
+        found.map_err(|damage| warn(damage.into())).ok()?
+    }
+}
+
+/// Why the PDB of an assembly gives no lines. It displays as what follows "its PDB".
+#[doc(hidden)]
+#[derive(Debug, thiserror::Error)]
+pub enum PdbTrouble {
+    #[error("is damaged: {0}")]
+    Damaged(#[from] Damage),
+    #[error("belongs to another build")]
+    Outdated,
+}
+
+impl Pdb {
+    /// The portable PDB that is embedded in a file or lies beside it.
+    #[doc(hidden)]
+    pub fn of(source: &Source, image: &Image) -> Result<Option<Self>, PdbTrouble> {
+        let entries = image.debug_entries()?;
         if let Some(entry) = entries.iter().find(|entry| entry.kind == EMBEDDED) {
-            return Pdb::parse(unpack(entry.data)?.into()).map(Some);
+            return Ok(Some(Self::parse(unpack(entry.data)?.into())?));
         }
         // A precompiled file names the PDB of its native code too.
         let links: Vec<Link> = entries.iter().filter_map(Link::read).take(2).collect();
-        let source = self.source(module);
         let own_name = source.path().with_extension("pdb");
         let own_name = own_name.file_name().unwrap_or_default().to_string_lossy();
         let names = links.iter().map(|link| &*link.file_name).chain([&*own_name]);
@@ -50,22 +68,35 @@ impl Workspace {
         for bytes in names.filter_map(|name| source.beside(name)?.read().ok()) {
             // Anything else is a Windows PDB, which is no damage.
             if bytes.starts_with(b"BSJB") {
-                let pdb = Pdb::parse(bytes)?;
+                let pdb = Self::parse(bytes)?;
                 if links.iter().any(|link| pdb.0.pdb_stream().rest().starts_with(&link.id)) {
                     return Ok(Some(pdb));
                 }
                 is_outdated = true;
             }
         }
-        if is_outdated {
-            self.warn_of_lines(module, "belongs to another build");
-        }
-        Ok(None)
+        if is_outdated { Err(PdbTrouble::Outdated) } else { Ok(None) }
     }
 
-    fn warn_of_lines(&self, module: ModuleId, trouble: &str) {
-        let message = format!("source lines are unknown, since its PDB {trouble}");
-        self.warn(module, WarningKind::Damaged, message);
+    /// Where a type, a member or an instruction of `assembly` was written, and that file's checksum.
+    #[doc(hidden)]
+    pub fn location(
+        &self,
+        assembly: &Metadata,
+        token: Token,
+        offset: Option<u32>,
+    ) -> Result<Option<CheckedLocation>, Damage> {
+        if token.is(Table::MethodDef)
+            && let Some(point) = self.statement_point(token, offset.unwrap_or(0))?
+        {
+            return self.locate(point.document, Some(point.span)).map(Some);
+        }
+        let owners = iter::successors(Some(token), |&it| Some(assembly.owner_of(it)));
+        let document =
+            (owners.take_while(|it| !it.is_nil()).take(limits::ENCLOSING_TYPES as usize))
+                .filter(|it| it.is(Table::TypeDef))
+                .find_map(|ty| self.document_of(assembly, ty).transpose());
+        document.map(|document| self.locate(document?, None)).transpose()
     }
 }
 

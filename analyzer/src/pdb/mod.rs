@@ -3,6 +3,7 @@
 //! [`Workspace::source_location`](crate::Workspace::source_location) finds a module's PDB and asks
 //! it. [`Pdb`] reads one by itself.
 
+mod checksum;
 mod lookup;
 mod sequence_points;
 
@@ -10,6 +11,9 @@ use std::fmt;
 
 use cilplan_model::{BlobOffset, Table, Token, limits};
 
+pub use self::checksum::SourceChecksum;
+#[doc(hidden)]
+pub use self::lookup::PdbTrouble;
 use self::sequence_points::{SequencePoint, SequencePoints};
 use crate::metadata::{Metadata, rows};
 use crate::{Bytes, Damage};
@@ -47,6 +51,9 @@ impl fmt::Display for SourceLocation {
     }
 }
 
+/// A place, and the checksum of its file if the PDB has one.
+type CheckedLocation = (SourceLocation, Option<SourceChecksum>);
+
 /// A portable PDB.
 #[derive(Debug)]
 pub struct Pdb(Metadata);
@@ -70,6 +77,11 @@ impl Pdb {
 
     /// The statement that holds the instruction at an IL offset, or else the method's first.
     pub fn statement(&self, method: Token, offset: u32) -> Result<Option<SourceLocation>, Damage> {
+        let point = self.statement_point(method, offset)?;
+        point.map(|it| Ok(self.locate(it.document, Some(it.span))?.0)).transpose()
+    }
+
+    fn statement_point(&self, method: Token, offset: u32) -> Result<Option<SequencePoint>, Damage> {
         let mut point = self.point_at(method, offset)?;
         // The statements of an iterator or an async method have moved to its state machine.
         if point.is_none()
@@ -77,19 +89,24 @@ impl Pdb {
         {
             point = self.point_at(machine.move_next(), 0)?;
         }
-        let Some(SequencePoint { document, span, .. }) = point else { return Ok(None) };
-        Ok(Some(SourceLocation { file: self.document_name(document)?, span: Some(span) }))
+        Ok(point)
+    }
+
+    fn locate(&self, document: Token, span: Option<Span>) -> Result<CheckedLocation, Damage> {
+        let hash = self.0.blob(self.0.row::<rows::Document>(document).hash())?;
+        let location = SourceLocation { file: self.document_name(document)?, span };
+        Ok((location, SourceChecksum::new(hash.rest())))
     }
 
     /// A file that declares a type of `assembly`.
-    fn file_of_type(&self, assembly: &Metadata, ty: Token) -> Result<Option<String>, Damage> {
+    fn document_of(&self, assembly: &Metadata, ty: Token) -> Result<Option<Token>, Damage> {
         let mut records = self.0.rows_of::<rows::CustomDebugInformation>(ty);
         if let Some(record) = records.find(|record| record.kind() == TYPE_DOCUMENTS) {
             let row = self.0.blob(record.value())?.compressed("list of a type's documents")?;
-            return self.document_name(Token::new(Table::Document, row)).map(Some);
+            return Ok(Some(Token::new(Table::Document, row)));
         }
-        let first = assembly.methods_of(ty).find_map(|it| self.statement(it, 0).transpose());
-        Ok(first.transpose()?.map(|location| location.file))
+        let first = assembly.methods_of(ty).find_map(|it| self.statement_point(it, 0).transpose());
+        Ok(first.transpose()?.map(|point| point.document))
     }
 
     fn point_at(&self, method: Token, offset: u32) -> Result<Option<SequencePoint>, Damage> {

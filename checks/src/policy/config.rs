@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::Scope;
 use super::allowance::{Allowance, ParsedAllowance};
 use super::text_file::{PolicyError, TextFile};
 use crate::{Level, Rule, Target};
@@ -20,6 +21,8 @@ pub struct Config {
     pub fail_on: Option<Level>,
     /// The default for `--baseline`.
     pub baseline: Option<PathBuf>,
+    /// What the run answers for. The file has no say in it.
+    pub scope: Scope,
     /// The level of each rule that is mentioned, or none if it is turned off.
     levels: BTreeMap<&'static str, Option<Level>>,
     pub(super) allowances: Vec<Allowance>,
@@ -58,14 +61,16 @@ impl Config {
             target: parsed.target,
             fail_on: parsed.fail_on,
             baseline: parsed.baseline.map(beside_file),
+            scope: Scope::default(),
             levels: levels.collect::<Result<_, _>>()?,
             allowances: allowances.collect::<Result<_, _>>()?,
         })
     }
 
-    /// Whether a rule applies to a target, and is not turned off.
+    /// Whether a rule applies to a target, is needed in the scope, and is not turned off.
     pub fn enables(&self, rule: &Rule, target: Target) -> bool {
-        rule.targets.contains(&target) && self.levels.get(rule.id) != Some(&None)
+        let is_on = self.levels.get(rule.id) != Some(&None) || self.scope.rules.contains(&rule);
+        rule.targets.contains(&target) && self.scope.needs(rule) && is_on
     }
 
     /// The level that all findings of a rule are given.

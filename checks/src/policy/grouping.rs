@@ -1,22 +1,23 @@
 //! Printing many like findings as one. It comes last, so that baselines and allowances see each.
 
+use std::cmp::Reverse;
+use std::path::Path;
+
 use indexmap::IndexMap;
 
 use crate::{Finding, Location, Step};
 
-/// How many of a group's places are shown.
-const EXAMPLES: usize = 5;
-
-/// Makes one finding of those in one file that have a group, and the same rule and key.
+/// Makes one finding of those in one folder that have the same rule, key and summary.
 pub(super) fn merge_groups(findings: Vec<Finding>) -> Vec<Finding> {
     let (mut merged, mut groups) = (Vec::new(), IndexMap::<_, Vec<Finding>>::new());
     for finding in findings {
-        if finding.group.is_some() {
-            let group = (finding.rule.id, finding.location.path.clone(), finding.key.clone());
-            groups.entry(group).or_default().push(finding);
-        } else {
+        let Some(group) = &finding.group else {
             merged.push(finding);
-        }
+            continue;
+        };
+        let folder = Path::new(&finding.location.path).with_file_name("");
+        let shared = (finding.rule.id, folder, finding.key.clone(), group.summary.clone());
+        groups.entry(shared).or_default().push(finding);
     }
     for members in groups.into_values() {
         match summarize(&members) {
@@ -27,20 +28,26 @@ pub(super) fn merge_groups(findings: Vec<Finding>) -> Vec<Finding> {
     merged
 }
 
-/// The finding on their assembly that stands for two or more.
+/// The finding that stands for two or more. It is about the assembly of the gravest, at its line.
 fn summarize(members: &[Finding]) -> Option<Finding> {
-    let [first, _, ..] = members else { return None };
-    let Location { path, assembly, .. } = first.location.clone();
-    let (member, name) = (assembly.clone(), assembly.clone());
+    let [_, _, ..] = members else { return None };
+    let leader = members.iter().min_by_key(|it| {
+        (Reverse(it.level), it.location.span().is_none(), it.location.source.is_none())
+    })?;
     let step = |it: &Finding| {
         let message = it.group.as_ref()?.step.clone();
         Some(Step { location: it.location.clone(), message, grows: false })
     };
+    let mut copies: Vec<String> = members.iter().flat_map(|it| it.copies.clone()).collect();
+    copies.sort();
+    copies.dedup();
     Some(Finding {
-        location: Location { path, assembly, member, name, ..Location::default() },
-        message: format!("{} in {} places", first.group.as_ref()?.summary, members.len()),
-        steps: members.iter().take(EXAMPLES).filter_map(step).collect(),
+        location: Location::of_assembly(&leader.location),
+        message: format!("{} in {} places", leader.group.as_ref()?.summary, members.len()),
+        steps: members.iter().filter_map(step).collect(),
+        lists_places: true,
+        copies,
         group: None,
-        ..first.clone()
+        ..leader.clone()
     })
 }

@@ -3,8 +3,11 @@
 mod allowance;
 mod baseline;
 mod config;
+mod copies;
 mod grouping;
 mod identity;
+mod lock;
+mod scope;
 mod text_file;
 mod verdict;
 
@@ -12,5 +15,7 @@ pub use allowance::name_glob;
 pub use baseline::Baseline;
 pub use config::Config;
 pub use identity::Identity;
+pub use lock::BaselineLock;
+pub use scope::{Scope, Stale};
 pub use text_file::PolicyError;
 pub use verdict::{Allowed, Verdict};

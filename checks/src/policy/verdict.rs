@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
+use super::copies::merge_copies;
 use super::grouping::merge_groups;
-use super::{Baseline, Config, Identity};
+use super::{Baseline, Config, Identity, Stale};
 use crate::rule::Check;
 use crate::rules::hygiene::{stale_baseline, unresolved_reference, unused_allowance};
 use crate::{Checker, Finding, Level, Location, Rule};
@@ -52,11 +53,11 @@ impl Checker<'_> {
     }
 
     /// Like [`judge`](Self::judge), after bringing the baseline up to date with what was found.
-    /// Entries of rules that did not run are kept.
+    /// Only entries that would be stale are dropped.
     pub fn judge_and_update(mut self, baseline: &mut Baseline) -> Verdict {
         let mut verdict = Verdict::default();
         let findings = self.apply_allowances(&mut verdict);
-        baseline.entries.retain(|identity, _| !self.would_have_found(identity.rule));
+        baseline.entries.retain(|identity, _| !self.answers_for(identity));
         baseline.include(&findings);
         self.apply_baseline(findings, baseline, &mut verdict);
         verdict
@@ -67,6 +68,8 @@ impl Checker<'_> {
         let allowances = &self.config.allowances;
         let mut is_used = vec![false; allowances.len()];
         let mut remaining = Vec::new();
+        let scope = &self.config.scope;
+        self.findings.retain(|it| scope.judges(it.rule, &it.location.assembly));
         for finding in arrange(std::mem::take(&mut self.findings), self.config) {
             let mut reason = None;
             for (allowance, is_used) in allowances.iter().zip(&mut is_used) {
@@ -82,8 +85,8 @@ impl Checker<'_> {
         }
         for (allowance, _) in allowances.iter().zip(is_used).filter(|(_, is_used)| !is_used) {
             let id = allowance.rule.id;
-            let has_inputs = self.assemblies.iter().any(|name| allowance.covers_assembly(name));
-            if has_inputs && self.would_have_found(id) {
+            let mut inputs = self.assemblies.iter().filter(|name| allowance.covers_assembly(name));
+            if inputs.any(|name| self.would_have_found(id, name)) {
                 let message = format!("this allowance matches no `{id}` finding");
                 self.report(&unused_allowance::RULE, allowance.location.clone(), message, verdict);
             }
@@ -106,7 +109,7 @@ impl Checker<'_> {
         }
         for (identity, entry) in &baseline.entries {
             let found = most.get(identity).copied().unwrap_or(0);
-            if found < entry.count && self.would_have_found(identity.rule) {
+            if found < entry.count && self.answers_for(identity) {
                 let Identity { assembly, member, .. } = identity.clone();
                 let location =
                     Location { assembly, name: member.clone(), member, ..entry.location.clone() };
@@ -114,8 +117,9 @@ impl Checker<'_> {
                 self.report(&stale_baseline::RULE, location, message, verdict);
             }
         }
-        verdict.findings =
-            arrange(merge_groups(std::mem::take(&mut verdict.findings)), self.config);
+        verdict.findings.retain(|finding| self.config.scope.selects(finding.rule));
+        let distinct = arrange(merge_copies(std::mem::take(&mut verdict.findings)), self.config);
+        verdict.findings = arrange(merge_groups(distinct), self.config);
         unresolved_reference::merge(&mut verdict.findings);
     }
 
@@ -131,10 +135,21 @@ impl Checker<'_> {
         }
     }
 
-    /// Whether the silence of a rule means that there is nothing to find.
-    fn would_have_found(&self, id: &str) -> bool {
-        let ran = |rule: &&Rule| rule.id == id && !matches!(rule.check, Check::Policy);
-        self.is_complete() && self.rules.iter().any(ran)
+    /// Whether an entry of the baseline is stale if nothing matches it.
+    fn answers_for(&self, Identity { assembly, rule, .. }: &Identity) -> bool {
+        let is_in_scope = match self.config.scope.stale {
+            Stale::Inputs => self.assemblies.contains(assembly),
+            Stale::All => true,
+            Stale::None => false,
+        };
+        is_in_scope && self.would_have_found(rule, assembly)
+    }
+
+    /// Whether the silence of a rule on an assembly means that there is nothing to find.
+    fn would_have_found(&self, id: &str, assembly: &str) -> bool {
+        let mut ran = self.rules.iter().filter(|rule| !matches!(rule.check, Check::Policy));
+        self.is_complete()
+            && ran.any(|rule| rule.id == id && self.config.scope.has_last_word(rule, assembly))
     }
 
     fn report(&self, rule: &'static Rule, at: Location, message: String, verdict: &mut Verdict) {

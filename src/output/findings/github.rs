@@ -18,18 +18,19 @@ pub(super) fn write(
             Level::Warning => "warning",
             Level::Note => "notice",
         };
-        let location = &finding.location;
-        write!(out, "::{command} file={}", property(&escape(&root.relative(location.file()))))?;
-        if let Some(span) = location.span() {
+        let place = root.place(&finding.location);
+        write!(out, "::{command} file={}", property(&escape(&place.file)))?;
+        if let Some(span) = place.span {
             write!(out, ",line={},endLine={}", span.line, span.end_line)?;
             // The runner refuses columns on an annotation of several lines.
             if span.line == span.end_line {
                 write!(out, ",col={},endColumn={}", span.column, span.end_column)?;
             }
         }
-        let mut lines = vec![escape(&finding.message).into_owned()];
-        lines.extend(super::numbered_steps(finding));
-        lines.push(format!("help: {}", escape(&super::help(finding))));
+        let mut lines = vec![finding.message.clone()];
+        lines.extend(super::details(finding, |location| root.place(location).to_string()));
+        lines.push(format!("help: {}", super::help(finding)));
+        let lines: Vec<_> = lines.iter().map(|line| escape(line)).collect();
         writeln!(out, ",title={}::{}", finding.rule.id, data(&lines.join("\n")))?;
     }
     Ok(())

@@ -19,6 +19,8 @@ struct Row<'a> {
     help: String,
     cycle: bool,
     steps: Vec<StepRow<'a>>,
+    grouped: bool,
+    copies: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -72,6 +74,8 @@ pub(super) fn write(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()>
             help: super::help(finding),
             cycle: finding.is_cycle,
             steps: steps.collect(),
+            grouped: finding.lists_places,
+            copies: &finding.copies,
         };
         jsonl::write(out, &row)?;
     }

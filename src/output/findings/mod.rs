@@ -2,6 +2,7 @@
 
 mod github;
 mod jsonl;
+mod line_hash;
 mod msbuild;
 mod sarif;
 mod sources;
@@ -12,7 +13,7 @@ use std::io::{self, Write};
 use cilplan_checks::{Finding, Location, Step};
 
 pub(crate) use self::sources::SourceRoot;
-use crate::terminal::escape;
+pub(crate) use self::text::Brevity;
 
 /// How findings are printed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -37,14 +38,15 @@ impl Format {
         out: &mut dyn Write,
         findings: &[Finding],
         is_complete: bool,
+        brevity: Brevity,
     ) -> io::Result<()> {
         let (here, checkout) = (SourceRoot::working_directory(), SourceRoot::checkout());
         match self {
-            Self::Text => text::write(out, findings, &here),
+            Self::Text => text::write(out, findings, &here, brevity),
             Self::Jsonl => jsonl::write(out, findings),
             Self::Sarif => sarif::write(out, findings, &checkout, is_complete),
             Self::Github => github::write(out, findings, &checkout),
-            Self::Msbuild => msbuild::write(out, findings),
+            Self::Msbuild => msbuild::write(out, findings, &here),
         }?;
         out.flush()
     }
@@ -60,22 +62,20 @@ fn help(finding: &Finding) -> String {
 }
 
 /// A step as a sentence that starts with its member.
-pub(crate) fn sentence(step: &Step) -> String {
-    escape(&format!("`{}` {}", step.location.name, step.message)).into_owned()
+fn sentence(step: &Step) -> String {
+    let mark = if step.grows { " (grows)" } else { "" };
+    format!("`{}` {}{mark}", step.location.name, step.message)
 }
 
-/// The steps of a finding as numbered lines of plain text.
-fn numbered_steps(finding: &Finding) -> impl Iterator<Item = String> {
-    finding.steps.iter().zip(1..).map(|(step, number)| {
-        format!("{number}. {}{}", sentence(step), if step.grows { " (grows)" } else { "" })
-    })
-}
-
-/// The member and its instruction, as in `` `Shop.Pay` at IL_001a ``.
-fn member_and_offset(location: &Location) -> String {
-    let name = escape(&location.name);
-    match location.offset {
-        Some(offset) => format!("`{name}` at IL_{offset:04x}"),
-        None => format!("`{name}`"),
-    }
+/// The steps and copies of a finding, as lines of plain text that are yet to be escaped.
+fn details(finding: &Finding, place: impl Fn(&Location) -> String) -> impl Iterator<Item = String> {
+    let steps = finding.steps.iter().zip(1..).map(move |(step, number)| {
+        let has_place =
+            step.location.source.is_some() || step.location.path != finding.location.path;
+        let place = has_place.then(|| format!(", at {}", place(&step.location)));
+        format!("{number}. {}{}", sentence(step), place.unwrap_or_default())
+    });
+    let paths = || [&finding.location.path].into_iter().chain(&finding.copies);
+    let copies = (!finding.copies.is_empty()).then(paths).into_iter().flatten();
+    steps.chain(copies.map(|path| format!("in {path}")))
 }

@@ -1,15 +1,16 @@
 //! Findings as a SARIF 2.1.0 log.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 use cilplan_checks::{Finding, Identity, Location, Rule, Step};
-use cilplan_model::Table;
+use cilplan_model::{ContentHash, Table};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::SourceRoot;
-use crate::terminal::escape;
+use crate::terminal::escape_controls;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -39,7 +40,8 @@ struct Results<'a>(&'a [Finding], &'a SourceRoot);
 
 impl Serialize for Results<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.iter().map(|finding| result(finding, self.1)))
+        let mut seen = HashMap::new();
+        serializer.collect_seq(self.0.iter().map(|finding| result(finding, self.1, &mut seen)))
     }
 }
 
@@ -75,8 +77,19 @@ fn descriptor(rule: &Rule) -> Value {
     })
 }
 
-fn result(finding: &Finding, root: &SourceRoot) -> Value {
+/// `seen` counts the findings so far that share their names, as those on overloads do.
+fn result(finding: &Finding, root: &SourceRoot, seen: &mut HashMap<String, u32>) -> Value {
     let Identity { assembly, rule, member, key, .. } = finding.identity();
+    let names = format!("{assembly}|{member}|{key}");
+    // GitHub tells alerts apart by this fingerprint alone, and makes none where there is no line.
+    let line_hash =
+        root.place(&finding.location).line_hash().map(str::to_owned).unwrap_or_else(|| {
+            let hash = format!("{:.16}", ContentHash::of(format!("{rule}|{names}").as_bytes()));
+            format!(
+                "{hash}:{}",
+                seen.entry(hash.clone()).and_modify(|count| *count += 1).or_insert(1)
+            )
+        });
     let text = match &finding.help {
         Some(help) => format!("{}. Help: {help}", finding.message),
         None => finding.message.clone(),
@@ -85,27 +98,31 @@ fn result(finding: &Finding, root: &SourceRoot) -> Value {
         "ruleId": rule,
         "ruleIndex": Rule::all().position(|rule| rule == finding.rule),
         "level": finding.level,
-        "message": message(&escape(&text)),
+        "message": message(&escape_controls(&text)),
         "locations": [location(&finding.location, root)],
-        "partialFingerprints": { "names/v1": format!("{assembly}|{member}|{key}") },
+        "partialFingerprints": { "names/v1": names, "primaryLocationLineHash": line_hash },
     });
     if !finding.steps.is_empty() {
         let steps: Vec<Value> = finding.steps.iter().map(|step| flow_step(step, root)).collect();
         result["codeFlows"] = json!([{ "threadFlows": [{ "locations": steps }] }]);
     }
+    if !finding.copies.is_empty() {
+        let paths = [&finding.location.path].into_iter().chain(&finding.copies);
+        result["properties"] =
+            json!({ "copies": paths.map(|it| root.relative(it)).collect::<Vec<_>>() });
+    }
     result
 }
 
 fn flow_step(step: &Step, root: &SourceRoot) -> Value {
-    let (mark, importance) = if step.grows { (" (grows)", "essential") } else { ("", "important") };
+    let importance = if step.grows { "essential" } else { "important" };
     let mut location = location(&step.location, root);
-    location["message"] = message(&(super::sentence(step) + mark));
+    location["message"] = message(&escape_controls(&super::sentence(step)));
     json!({ "location": location, "importance": importance })
 }
 
 fn location(location: &Location, root: &SourceRoot) -> Value {
-    let mut physical =
-        json!({ "artifactLocation": { "uri": uri(&root.relative(location.file())) } });
+    let mut physical = json!({ "artifactLocation": { "uri": uri(&root.place(location).file) } });
     if let Some(span) = location.span() {
         physical["region"] = json!({
             "startLine": span.line.max(1),

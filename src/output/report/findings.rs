@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use cilplan_checks::{Finding, Level, Rule};
 use serde::Serialize;
 
-use crate::output::findings::{SourceRoot, sentence};
+use crate::output::findings::SourceRoot;
 use crate::terminal::{escape, number};
 
 /// A rule that has findings.
@@ -59,7 +59,7 @@ impl<'a> FindingRow<'a> {
         let (root, mut drawings) = (SourceRoot::working_directory(), 0..);
         let row = |finding: &'a Finding| {
             let location = &finding.location;
-            let source = location.source.as_ref().map(|it| root.relative(&it.to_string()) + " · ");
+            let source = location.source.as_ref().map(|_| format!("{} · ", root.place(location)));
             let steps = finding.steps.iter();
             Self {
                 rule: finding.rule.id,
@@ -67,7 +67,13 @@ impl<'a> FindingRow<'a> {
                 message: escape(&finding.message),
                 place: escape(&(source.unwrap_or_default() + &location.path)).into_owned(),
                 help: finding.help.as_deref().map(escape),
-                steps: steps.map(|it| StepRow { text: sentence(it), grows: it.grows }).collect(),
+                steps: steps
+                    .map(|it| StepRow {
+                        text: escape(&format!("`{}` {}", it.location.name, it.message))
+                            .into_owned(),
+                        grows: it.grows,
+                    })
+                    .collect(),
                 cycle: finding.is_cycle.then(|| drawings.next()).flatten(),
             }
         };

@@ -120,7 +120,7 @@ fn a_log_never_costs_the_baseline_or_the_findings() {
     project.run("check bin --baseline known.json --sarif known.json").exits(2);
     assert_eq!(project.read("known.json"), known);
 
-    let outcome = project.run("check bin --sarif known.json/log.sarif").exits(2);
+    let outcome = project.run("check bin --rule pinvoke --sarif known.json/log.sarif").exits(2);
     assert!(
         outcome.stderr.contains("cannot write the log") && outcome.stdout.contains("Till.Open")
     );

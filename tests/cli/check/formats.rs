@@ -12,7 +12,8 @@ fn each_format_keeps_its_shape() {
     let project = shop_with_sources();
     project.configure("suppressed-unmanaged-check = 'error'");
     for format in ["text", "jsonl", "github", "msbuild"] {
-        let outcome = project.run(&format!("check bin --format {format}")).exits(1);
+        let outcome =
+            project.run(&format!("check bin --min-level note --format {format}")).exits(1);
         let printed = format!("{}{}", outcome.stdout, outcome.stderr);
         insta::assert_snapshot!(format, printed.replace("bin\\", "bin/"));
     }
@@ -29,7 +30,10 @@ fn a_cycle_is_printed_step_by_step() {
 fn names_cannot_start_a_line_or_steer_the_terminal() {
     let project = Project::with(&[("check/Markup.dll", "Markup.dll")]);
     for format in ["text", "github", "msbuild"] {
-        let text = project.run(&format!("check Markup.dll --format {format}")).exits(0).stdout;
+        let text = project
+            .run(&format!("check Markup.dll --min-level note --format {format}"))
+            .exits(0)
+            .stdout;
         assert!(text.contains(r"\n::error::injected\u{1b}[2J"), "{text}");
         assert!(!text.contains("\n::error") && !text.contains('\u{1b}'), "{text}");
     }

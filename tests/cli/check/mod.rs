@@ -5,10 +5,13 @@ mod companions;
 mod config;
 mod formats;
 mod integrations;
+mod logs;
 mod manual;
 mod native;
+mod places;
 mod report;
 mod sarif;
+mod scope;
 mod sources;
 
 use std::fs;
