@@ -38,6 +38,7 @@ impl Site {
             offset,
             member: name_in(Notation::exact(workspace), workspace, def),
             name: name_in(Notation::csharp(workspace), workspace, def),
+            member_id: workspace.member_id(def),
             source,
             checksum: checksum.flatten(),
             version: workspace.identity(def.module).version,

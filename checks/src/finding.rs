@@ -71,6 +71,8 @@ pub struct Location {
     pub member: String,
     /// The same in C# notation.
     pub name: String,
+    /// The documentation-comment id of the type or member, which tells overloads apart.
+    pub member_id: Option<String>,
     /// The source file and text, as far as a PDB gives it.
     pub source: Option<SourceLocation>,
     /// What tells that source file from others of its name.
@@ -83,7 +85,7 @@ impl Location {
     /// The whole assembly of a place, at that place's source.
     pub(crate) fn of_assembly(place: &Self) -> Self {
         let (member, name) = (place.assembly.clone(), place.assembly.clone());
-        Self { token: Token::NIL, offset: None, member, name, ..place.clone() }
+        Self { token: Token::NIL, offset: None, member, name, member_id: None, ..place.clone() }
     }
 
     /// The source file if it is known, and else the file that was checked.

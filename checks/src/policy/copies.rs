@@ -16,18 +16,19 @@ pub(super) fn merge_copies(mut findings: Vec<Finding>) -> Vec<Finding> {
         // One without a source may repeat one that is itself a copy.
         findings[originals[original]].copies.push(path);
     }
+    findings.iter_mut().for_each(|finding| finding.copies.sort());
     let kept = findings.into_iter().zip(originals).enumerate();
     kept.filter_map(|(at, (finding, original))| (at == original).then_some(finding)).collect()
 }
 
 /// For each finding, the index of the one that it repeats, or its own.
 fn originals(findings: &[Finding]) -> Vec<usize> {
-    // Overloads and repeated calls say the same, so the nth in one file repeats the nth in another.
+    // Repeated calls say the same, so the nth in one file repeats the nth in another.
     let (mut seen, mut first) = (FxHashMap::default(), FxHashMap::default());
     let mut original = |at: usize, source| {
         let Finding { rule, level, location, message, key, steps, .. } = &findings[at];
         let steps: Vec<_> = steps.iter().map(|it| (&it.location.member, &it.message)).collect();
-        let place = (&location.assembly, location.version, &location.member, source);
+        let place = (&location.assembly, location.version, &location.member_id, source);
         let saying = (rule.id, level, place, message, key, steps);
         let nth: &mut u32 = seen.entry((saying.clone(), &location.path)).or_default();
         *nth += 1;

@@ -141,6 +141,9 @@ fn location(location: &Location, root: &SourceRoot) -> Value {
         };
         value["logicalLocations"] =
             json!([{ "name": location.name, "fullyQualifiedName": location.member, "kind": kind }]);
+        if let Some(id) = &location.member_id {
+            value["logicalLocations"][0]["decoratedName"] = json!(id);
+        }
     }
     value
 }

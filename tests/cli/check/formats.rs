@@ -34,7 +34,7 @@ fn names_cannot_start_a_line_or_steer_the_terminal() {
             .run(&format!("check Markup.dll --min-level note --format {format}"))
             .exits(0)
             .stdout;
-        assert!(text.contains(r"\n::error::injected\u{1b}[2J"), "{text}");
+        assert!(text.contains(r"\n::error\u{3a}:injected\u{1b}[2J"), "{text}");
         assert!(!text.contains("\n::error") && !text.contains('\u{1b}'), "{text}");
     }
 }

@@ -59,7 +59,7 @@ fn copies_give_one_finding_that_lists_them() {
     }
     for format in ["text", "sarif", "github", "msbuild"] {
         let text = print(&project, &format!(". {rules} --format {format}"));
-        assert_eq!(text.matches("publish").count(), findings.len(), "{text}");
+        assert_eq!(text.matches("publish/Vault").count(), findings.len(), "{text}");
     }
 }
 
@@ -106,7 +106,10 @@ fn a_grouped_finding_is_at_the_line_of_its_first_place() {
 fn every_result_has_a_fingerprint_of_its_own_that_outlives_a_move() {
     let fingerprints = |project: &Project, folder: &str| {
         let of = |it: &Value| it["partialFingerprints"]["primaryLocationLineHash"].clone();
-        let results = results(project, &format!("{folder} --rule generic-expansion,pinvoke"));
+        let results = results(
+            project,
+            &format!("{folder} --rule generic-expansion,generic-expansion-base,pinvoke"),
+        );
         results.iter().map(|it| of(it).as_str().unwrap().to_owned()).collect::<Vec<_>>()
     };
     let project = vault();
