@@ -8,9 +8,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::entries::{Entries, base_class, entries, flags};
 use super::overlap::{self, may_overlap};
-use super::reachable::Reachable;
 use super::subtypes::descendants;
-use super::{Callee, Implementation, Targets, Unfollowed};
+use super::{Callee, Extent, Implementation, Node, Reachability, Targets, Unfollowed};
 use crate::metadata::rows;
 use crate::{Dispatch, Workspace};
 
@@ -41,7 +40,7 @@ pub struct CallGraph<'w> {
     workspace: &'w Workspace,
     inputs: Vec<ModuleId>,
     closure: OnceLock<Vec<ModuleId>>,
-    reachable: Option<Reachable>,
+    reachable: Option<Reachability>,
     /// Whether each receiver so far has few enough subtypes.
     narrow: DashMap<Def, bool, FxBuildHasher>,
     /// Where in `answers` each question so far is answered.
@@ -61,11 +60,18 @@ struct Answer {
 impl<'w> CallGraph<'w> {
     /// With [`Roots::EntryPoints`] this walks the whole program. Otherwise it costs nothing yet.
     pub fn new(workspace: &'w Workspace, inputs: &[ModuleId], roots: Roots) -> Self {
+        let of_program = || {
+            let entry_point =
+                |&it: &ModuleId| Some(Def::new(it, workspace.module(it).image().entry_point()?));
+            let entry_points: Vec<_> = inputs.iter().filter_map(entry_point).collect();
+            let extent = Extent { follows: &|_| true, loads_types: true };
+            Reachability::new(workspace, &entry_points, extent)
+        };
         Self {
             workspace,
             inputs: inputs.to_vec(),
             closure: OnceLock::new(),
-            reachable: (roots == Roots::EntryPoints).then(|| Reachable::find(workspace, inputs)),
+            reachable: (roots == Roots::EntryPoints).then(of_program),
             narrow: DashMap::default(),
             places: DashMap::default(),
             answers: boxcar::Vec::new(),
@@ -79,14 +85,16 @@ impl<'w> CallGraph<'w> {
 
     /// Whether anything can run at all. With [`Roots::EntryPoints`], some input must have one.
     pub fn has_roots(&self) -> bool {
-        self.reachable.as_ref().is_none_or(|it| !it.members.is_empty())
+        self.reachable.as_ref().is_none_or(|it| it.graph().nodes().len() > 0)
     }
 
     /// Whether a method can run, or a type or its field can be used. True of any other row.
     pub fn reaches(&self, def: Def) -> bool {
         self.reachable.as_ref().is_none_or(|it| match def.token.table() {
-            Some(Table::MethodDef | Table::TypeDef) => it.members.contains_key(&def),
-            Some(Table::Field) => it.members.contains_key(&self.workspace.owner(def)),
+            Some(Table::MethodDef | Table::TypeDef) => {
+                it.graph().id(Node::of_member(def)).is_some()
+            }
+            Some(Table::Field) => it.graph().id(Node::Type(self.workspace.owner(def))).is_some(),
             _ => true,
         })
     }
@@ -94,20 +102,22 @@ impl<'w> CallGraph<'w> {
     /// The methods and types that the entry points reach, references included, the nearest first.
     /// Empty with [`Roots::Everything`].
     pub fn reached(&self) -> impl Iterator<Item = Def> {
-        self.reachable.iter().flat_map(|it| it.members.keys()).copied()
+        self.reachable.iter().flat_map(|it| it.graph().nodes()).filter_map(|it| it.1.member())
     }
 
     /// The method or type that led to `def`, the one that led to that, and so on back to an entry
     /// point. Empty with [`Roots::Everything`].
     pub fn path_to(&self, def: Def) -> impl Iterator<Item = Def> {
-        let previous = |def: &Def| *self.reachable.as_ref()?.members.get(def)?;
-        std::iter::successors(previous(&def), previous)
+        self.reachable.iter().map(Reachability::graph).flat_map(move |graph| {
+            let causes = graph.id(Node::of_member(def)).into_iter().flat_map(|it| graph.causes(it));
+            causes.filter_map(|it| graph.node(it).member())
+        })
     }
 
     /// The methods that the program's virtual calls run for a receiver of this class, in terms of
     /// the class's parameters. Empty with [`Roots::Everything`].
     pub fn dispatched_on(&self, class: Def) -> &[Method] {
-        self.reachable.as_ref().and_then(|it| it.receivers.get(&class)).map_or(&[], Vec::as_slice)
+        self.reachable.as_ref().and_then(|it| it.dispatched_on(class)).unwrap_or_default()
     }
 
     /// What a call can run.
@@ -211,7 +221,7 @@ impl<'w> CallGraph<'w> {
         for class in descendants(workspace, self.modules(), receiver) {
             let of_base = base_class(workspace, class).and_then(|base| tables.get(&base));
             let entries = entries(workspace, class, method, of_base);
-            if self.reachable.as_ref().is_none_or(|it| it.receivers.contains_key(&class)) {
+            if self.reachable.as_ref().is_none_or(|it| it.dispatched_on(class).is_some()) {
                 for entry in &entries {
                     match entry.dispatch {
                         Dispatch::To(target) => add(target.def, class, entry.instance),

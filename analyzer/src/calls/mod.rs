@@ -4,7 +4,10 @@
 //! the classes of a group, and so can follow virtual, interface and static abstract calls.
 //!
 //! A delegate is followed where it is made: taking a method's address counts as a call of it.
-//! Reflection is not followed.
+//!
+//! Whatever asks what can run is an analysis on one worklist, `DependencyGraph`, and learns what a
+//! method needs from `Workspace::dependencies`. That adds to the body's instructions the runtime's
+//! implicit calls, `[UnsafeAccessor]`, and reflection over constant types and names.
 //!
 //! ```no_run
 //! use cilplan_analyzer::calls::{CallGraph, Roots};
@@ -23,16 +26,33 @@
 //! }
 //! ```
 
+mod accessor;
+mod constants;
+mod dependencies;
+mod engine;
 mod entries;
+mod generated;
 mod graph;
+mod implicit;
 mod overlap;
 mod reachable;
 mod receivers;
+mod reflection;
 mod stack;
 mod subtypes;
 mod targets;
+mod type_names;
 mod uses;
 
+#[doc(hidden)]
+pub use self::{
+    accessor::Accessor,
+    constants::{Choices, Constant, Constants},
+    dependencies::{Dependency, Reason},
+    engine::{Budget, Cuts, DependencyGraph, Edge, NodeId, Paths},
+    reachable::{Cause, Extent, Node, Reachability},
+    reflection::{Reflected, ReflectedTarget},
+};
 pub use graph::{CallGraph, Roots};
 pub use targets::{Implementation, Targets, Unfollowed};
 pub use uses::{CallSite, Callee, Use};

@@ -6,16 +6,37 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::entries::{Entries, base_class, entries, flags};
+use super::{NodeId, Reason};
 use crate::Workspace;
+
+/// Who makes a virtual call.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Caller {
+    /// The program, by this node.
+    Call(NodeId),
+    /// The runtime, or code that is not followed.
+    Unseen(Reason),
+}
+
+/// A method that is called, and by whom.
+type Call = (Def, Caller);
+
+/// A method that has been found to run on an allocated class.
+pub(super) struct Dispatched {
+    pub(super) caller: Caller,
+    pub(super) class: Def,
+    pub(super) allocation: NodeId,
+    pub(super) method: Method,
+}
 
 /// An allocated class, one of its ancestors, or one of their interfaces.
 #[derive(Default)]
 struct Class {
-    is_allocated: bool,
+    allocation: Option<NodeId>,
     /// The classes so far that derive directly from it, or list it as an interface.
     subtypes: Vec<Def>,
     /// What it has for each method that is called on it.
-    table: IndexMap<Def, Entries, FxBuildHasher>,
+    table: IndexMap<Call, Entries, FxBuildHasher>,
 }
 
 pub(super) struct Receivers<'w> {
@@ -24,9 +45,9 @@ pub(super) struct Receivers<'w> {
     /// The classes that are linked to their supertypes.
     linked: FxHashSet<Def>,
     /// The methods that are called, by the type that declares them.
-    called: FxHashMap<Def, Vec<Def>>,
-    /// What has been found to run, and on which class. The caller takes these away.
-    pub(super) dispatched: Vec<(Def, Method)>,
+    called: FxHashMap<Def, Vec<Call>>,
+    /// What is new since these were last taken away.
+    pub(super) dispatched: Vec<Dispatched>,
 }
 
 impl<'w> Receivers<'w> {
@@ -41,33 +62,33 @@ impl<'w> Receivers<'w> {
     }
 
     /// Notes a virtual call of a method that has not been noted yet.
-    pub(super) fn call(&mut self, method: Def) {
+    pub(super) fn call(&mut self, method: Def, node: NodeId) {
         let owner = self.workspace.owner(method);
-        self.called.entry(owner).or_default().push(method);
-        self.call_on(owner, method);
+        self.called.entry(owner).or_default().push((method, Caller::Call(node)));
+        self.call_on(owner, method, Caller::Call(node));
     }
 
     /// Notes a virtual call on one type and its subtypes.
-    pub(super) fn call_on(&mut self, root: Def, method: Def) {
+    pub(super) fn call_on(&mut self, root: Def, method: Def, caller: Caller) {
         let mut pending = vec![root];
         while let Some(def) = pending.pop() {
             // An interface that is never passed as an argument only leads to its classes.
-            if !self.linked.contains(&def) || self.fill(def, method) {
+            if !self.linked.contains(&def) || self.fill(def, (method, caller)) {
                 pending.extend(self.classes.get(&def).into_iter().flat_map(|it| &it.subtypes));
             }
         }
     }
 
-    /// Notes an allocation, and returns the class and its ancestors as far as they are new.
-    pub(super) fn allocate(&mut self, def: Def) -> Vec<Def> {
+    /// Notes the first allocation of a class, and returns the class and its ancestors as far as they are new.
+    pub(super) fn allocate(&mut self, def: Def, node: NodeId) -> Vec<Def> {
         let chain = std::iter::successors(Some(def), |&it| base_class(self.workspace, it));
         let new: Vec<Def> = chain.take_while(|it| !self.linked.contains(it)).collect();
         new.iter().rev().for_each(|&it| self.link(it));
 
         let class = self.classes.entry(def).or_default();
-        if !std::mem::replace(&mut class.is_allocated, true) {
-            let running = class.table.values().flat_map(|it| running(self.workspace, it));
-            self.dispatched.extend(running.map(|method| (def, method)));
+        class.allocation = Some(node);
+        for (&(_, caller), entries) in &class.table {
+            self.dispatched.extend(running(self.workspace, entries, caller, (def, node)));
         }
         new
     }
@@ -75,40 +96,50 @@ impl<'w> Receivers<'w> {
     fn link(&mut self, def: Def) {
         let workspace = self.workspace;
         self.linked.insert(def);
-        let mut methods = self.called.get(&def).cloned().unwrap_or_default();
+        let mut calls = self.called.get(&def).cloned().unwrap_or_default();
         if let Some(base) = base_class(workspace, def) {
             let base = self.classes.entry(base).or_default();
             base.subtypes.push(def);
-            methods.extend(base.table.keys());
+            calls.extend(base.table.keys());
         }
         let interfaces = workspace.declared_interfaces(def).types.iter();
         for interface in interfaces.filter_map(|&it| workspace.definition_of(it, def.module)) {
             self.classes.entry(interface).or_default().subtypes.push(def);
-            methods.extend(self.called.get(&interface).into_iter().flatten());
+            calls.extend(self.called.get(&interface).into_iter().flatten());
         }
-        for method in methods {
-            self.fill(def, method);
+        for call in calls {
+            self.fill(def, call);
         }
     }
 
-    /// Enters a method in the table of a class, and says whether it is new there.
-    fn fill(&mut self, def: Def, method: Def) -> bool {
-        let entries_of = |def| self.classes.get(&def)?.table.get(&method);
+    /// Enters a call in the table of a class, and says whether it is new there.
+    fn fill(&mut self, def: Def, call @ (method, caller): Call) -> bool {
+        let entries_of = |def| self.classes.get(&def)?.table.get(&call);
         if entries_of(def).is_some() {
             return false;
         }
         let of_base = base_class(self.workspace, def).and_then(entries_of);
         let entries = entries(self.workspace, def, method, of_base);
         let class = self.classes.entry(def).or_default();
-        if class.is_allocated {
-            self.dispatched.extend(running(self.workspace, &entries).map(|it| (def, it)));
+        if let Some(node) = class.allocation {
+            self.dispatched.extend(running(self.workspace, &entries, caller, (def, node)));
         }
-        class.table.insert(method, entries);
+        class.table.insert(call, entries);
         true
     }
 }
 
-fn running(workspace: &Workspace, entries: &Entries) -> impl Iterator<Item = Method> {
+fn running(
+    workspace: &Workspace,
+    entries: &Entries,
+    caller: Caller,
+    (class, allocation): (Def, NodeId),
+) -> impl Iterator<Item = Dispatched> {
     let methods = entries.iter().filter_map(|entry| entry.dispatch.method());
-    methods.filter(|it| !flags(workspace, it.def).is_abstract())
+    (methods.filter(|it| !flags(workspace, it.def).is_abstract())).map(move |method| Dispatched {
+        caller,
+        class,
+        allocation,
+        method,
+    })
 }

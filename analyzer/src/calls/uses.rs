@@ -2,7 +2,7 @@
 
 use cilplan_model::{Def, Method, ModuleId, Type, TypeId};
 
-use crate::il::{Body, Instruction, Opcode, OperandKind};
+use crate::il::{Body, Instruction, Opcode, OperandKind, Prefixed};
 use crate::metadata::rows;
 use crate::{Opaque, Operand, WarningKind, Workspace};
 
@@ -53,12 +53,16 @@ pub enum Use {
     Statics(TypeId),
     /// It names this type in some other way, such as a cast or `typeof`.
     Mention(TypeId),
+    /// It has the runtime make an object or a box of this type, with its default constructor.
+    Construct(TypeId),
+    /// It has the core library make the helper that this type picks, such as a default comparer.
+    DefaultHelper(TypeId),
 }
 
 impl Workspace {
     /// The calls in the body of a method, in order.
     pub fn call_sites(&self, method: Def) -> Result<impl Iterator<Item = CallSite>, Opaque> {
-        let instructions = self.prefixed(method.module, self.evidence(method)?);
+        let instructions = self.operations(method.module, self.evidence(method)?);
         Ok(instructions.filter_map(move |(instruction, constraint)| {
             let callee = self.callee(method.module, instruction, constraint)?;
             Some(CallSite { offset: instruction.offset, opcode: instruction.opcode, callee })
@@ -67,38 +71,26 @@ impl Workspace {
 
     /// All that the body of a method needs of methods and types, each with its IL offset.
     pub fn uses(&self, method: Def) -> Result<impl Iterator<Item = (u32, Use)>, Opaque> {
-        Ok(self.uses_in(method.module, self.evidence(method)?))
-    }
-
-    pub(super) fn uses_in<'a>(
-        &'a self,
-        module: ModuleId,
-        body: Body<'a>,
-    ) -> impl Iterator<Item = (u32, Use)> {
-        self.prefixed(module, body).filter_map(move |(instruction, constraint)| {
-            Some((instruction.offset, self.use_of(module, instruction, constraint)?))
-        })
+        let instructions = self.operations(method.module, self.evidence(method)?);
+        Ok(instructions.filter_map(move |(instruction, constraint)| {
+            Some((instruction.offset, self.use_of(method.module, instruction, constraint)?))
+        }))
     }
 
     /// The instructions that have a token, each with the type of its `constrained.` prefix.
-    fn prefixed<'a>(
+    pub(super) fn operations<'a>(
         &'a self,
         module: ModuleId,
         body: Body<'a>,
     ) -> impl Iterator<Item = (Instruction<'a>, Option<TypeId>)> {
-        let mut constraint = None;
-        body.instructions().filter_map(move |instruction| {
+        body.prefixed().filter_map(move |prefixed| {
             let warn = |damage: crate::Damage| {
                 self.warn(module, WarningKind::Damaged, damage.to_string());
             };
-            let instruction = instruction.map_err(warn).ok()?;
-            if instruction.opcode == Opcode::Constrained {
-                constraint = Some(self.resolve_type(module, instruction.token()));
-                return Some((instruction, None));
-            }
+            let Prefixed { instruction, constrained, .. } = prefixed.map_err(warn).ok()?;
             let has_token =
                 instruction.opcode.operand().names_row() || instruction.opcode == Opcode::Calli;
-            has_token.then(|| (instruction, constraint.take()))
+            has_token.then(|| (instruction, constrained.map(|it| self.resolve_type(module, it))))
         })
     }
 
@@ -170,7 +162,7 @@ impl Workspace {
     }
 
     /// A call that is dispatched, unless nothing can override its method.
-    fn dispatched(&self, method: Method) -> Callee {
+    pub(super) fn dispatched(&self, method: Method) -> Callee {
         if !method.def.is_resolved() {
             return Callee::Exact(method);
         }

@@ -1,0 +1,189 @@
+//! Which method did the user write? Compilers move the code of lambdas, local functions, iterators
+//! and `async` methods into methods and classes of their own.
+//!
+//! Those are known by names that no source can spell. Each belongs to the method that uses it, which
+//! tells overloads apart and works where the name says nothing, as for a lambda of Visual Basic.
+
+use cilplan_model::notation::Notation;
+use cilplan_model::{Def, ModuleId, Table, Token, limits};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::entries::flags;
+use crate::il::OperandKind;
+use crate::metadata::Metadata;
+use crate::{RowCache, Workspace};
+
+/// The generated methods of one class, or of a whole module.
+#[derive(Default)]
+struct Authors {
+    /// The user's method for each generated one.
+    of_generated: FxHashMap<Token, Token>,
+    generated: FxHashMap<Token, Vec<Token>>,
+}
+
+/// By the class. Row 0 has the whole module.
+struct Scopes {
+    authors: RowCache<Authors>,
+    /// F# puts a closure far from its method, in a class for the whole source file.
+    is_fsharp: bool,
+}
+
+#[doc(hidden)]
+impl Workspace {
+    /// The method in whose source the code of `method` stands. That is `method` itself unless a
+    /// compiler made it for another, and so it is for any other row.
+    pub fn user_method(&self, method: Def) -> Def {
+        let metadata = self.metadata(method);
+        if !(method.token.is(Table::MethodDef) && metadata.contains(method.token))
+            || !is_generated_method(metadata, method.token)
+        {
+            return method;
+        }
+        let author = self.authors(method).of_generated.get(&method.token);
+        author.map_or(method, |&it| Def::new(method.module, it))
+    }
+
+    /// The methods that hold the rest of the code of a method that the user wrote.
+    pub fn generated_methods(&self, method: Def) -> impl Iterator<Item = Def> {
+        let generated = self.authors(method).generated.get(&method.token);
+        generated.into_iter().flatten().map(move |&it| Def::new(method.module, it))
+    }
+
+    /// A type or member in C# notation, by the name that the user gave it: `Shop.Load` for the body
+    /// of an `async` method or iterator, `Shop.Load (lambda)`, `Shop.Load (local function Parse)`.
+    pub fn user_name(&self, def: Def) -> String {
+        let (metadata, author) = (self.metadata(def), self.user_method(def));
+        let name = Notation::csharp(self).definition(author);
+        if author == def {
+            return name;
+        }
+        let (method, class) = (metadata.member_name(def.token), metadata.owner_of(def.token));
+        let names = format!("{method} {}", metadata.type_name(class).1);
+        if let Some((_, local)) = names.split_once(">g__") {
+            format!("{name} (local function {})", local.split(['|', ' ']).next().unwrap_or(local))
+        } else if [">b__", ">m__", "_Lambda$__"].iter().any(|it| names.contains(it))
+            && !names.starts_with("<>m__Finally")
+            || method == "Invoke"
+        {
+            format!("{name} (lambda)")
+        } else {
+            name
+        }
+    }
+
+    /// Whether a field of a state machine holds a local of the user's method, or a temporary.
+    pub fn is_hoisted_local(&self, field: Def) -> bool {
+        let name = self.metadata(field).member_name(field.token).to_str();
+        match name.strip_prefix('<').and_then(|it| it.rsplit_once('>')) {
+            Some((_, kind)) => ["5__", "7__", "s__", "__"].iter().any(|it| kind.starts_with(it)),
+            None => name.starts_with("$VB$ResumableLocal_") || name.starts_with("$locvar"),
+        }
+    }
+
+    fn authors(&self, method: Def) -> &Authors {
+        let (module, metadata) = (self.module(method.module), self.metadata(method));
+        let scopes = module.facts(|| Scopes {
+            authors: RowCache::new(metadata.count(Table::TypeDef)),
+            is_fsharp: metadata.may_name("<StartupCode$"),
+        });
+        let classes = std::iter::successors(Some(method.token), |&it| Some(metadata.owner_of(it)));
+        let mut classes = classes.skip(1).take(limits::ENCLOSING_TYPES as usize);
+        let class = classes.find(|&it| it.is_nil() || !is_generated_class(metadata, it));
+        let scope = class.filter(|it| !it.is_nil() && !scopes.is_fsharp);
+        scopes.authors.get_or_insert_with(scope.unwrap_or(Token::NIL), || match scope {
+            Some(class) => self.find_authors(method.module, metadata.methods_of(class).collect()),
+            None => self.find_authors(method.module, metadata.tokens(Table::MethodDef).collect()),
+        })
+    }
+
+    fn find_authors(&self, module: ModuleId, methods: Vec<Token>) -> Authors {
+        let metadata = self.module(module).metadata();
+        let (generated, written): (Vec<_>, Vec<_>) =
+            methods.into_iter().partition(|&it| is_generated_method(metadata, it));
+        let mut by_name = FxHashMap::default();
+        for &method in written.iter().rev() {
+            by_name.insert(metadata.member_name(method), method);
+        }
+        // A local function that nothing calls has only its name to go by.
+        let uncalled = generated.into_iter().filter_map(|method| {
+            let name = metadata.member_name(method).to_str();
+            let (author, _) = name.strip_prefix('<')?.rsplit_once(">g__")?;
+            Some((*by_name.get(&author.into())?, method))
+        });
+
+        let (mut authors, mut classes) = (Authors::default(), FxHashSet::default());
+        for (author, start) in written.iter().map(|&it| (it, it)).chain(uncalled) {
+            let mut pending = vec![start];
+            while let Some(method) = pending.pop() {
+                if method != author {
+                    if authors.of_generated.contains_key(&method) {
+                        continue;
+                    }
+                    authors.of_generated.insert(method, author);
+                    authors.generated.entry(author).or_default().push(method);
+                }
+                self.add_generated_uses(Def::new(module, method), &mut classes, &mut pending);
+            }
+        }
+        authors
+    }
+
+    /// Adds the generated methods that a body names, and the virtual methods of the generated
+    /// classes whose members it is the first to name.
+    fn add_generated_uses(
+        &self,
+        user: Def,
+        classes: &mut FxHashSet<Token>,
+        found: &mut Vec<Token>,
+    ) {
+        let (module, metadata) = (user.module, self.metadata(user));
+        let Some(body) = self.runnable_body(user) else { return };
+        for instruction in body.instructions().map_while(Result::ok) {
+            let (kind, token) = (instruction.opcode.operand(), instruction.token());
+            let is_member = matches!(kind, OperandKind::Method | OperandKind::Field);
+            if !is_member || !metadata.contains(token) {
+                continue;
+            }
+            let class = metadata.member_parent(token);
+            if !class.is(Table::TypeDef) {
+                continue;
+            }
+            if is_generated_class(metadata, class) && classes.insert(class) {
+                let methods = metadata.methods_of(class);
+                found.extend(methods.filter(|&it| flags(self, Def::new(module, it)).is_virtual()));
+            }
+            let callee = self.resolve_method(module, token).map(|it| it.def);
+            let callee = callee.filter(|it| it.module == module && it.is_resolved());
+            found.extend(callee.map(|it| it.token).filter(|&it| is_generated_method(metadata, it)));
+        }
+    }
+}
+
+fn is_generated_method(metadata: &Metadata, method: Token) -> bool {
+    let name = metadata.member_name(method).to_str();
+    // `<Main>$` and `<Clone>$` are no part of another method.
+    csharp_kind(&name).is_some_and(|kind| kind.contains("__"))
+        || name.starts_with("_Lambda$__")
+        || name.starts_with("$VB$ClosureStub_")
+        || has_fsharp_line(&name)
+        || is_generated_class(metadata, metadata.owner_of(method))
+}
+
+/// Whether a class is a closure or a state machine.
+fn is_generated_class(metadata: &Metadata, class: Token) -> bool {
+    let name = metadata.type_name(class).1.to_str();
+    csharp_kind(&name).is_some_and(|kind| kind.starts_with(['c', 'd']))
+        || name.starts_with("_Closure$__")
+        || name.starts_with("VB$StateMachine_")
+        || has_fsharp_line(&name)
+}
+
+/// What follows the brackets in a name such as `<Run>b__0_1`.
+fn csharp_kind(name: &str) -> Option<&str> {
+    Some(name.strip_prefix('<')?.rsplit_once('>')?.1)
+}
+
+/// Whether a name ends in a line number, as `run@17-2` does.
+fn has_fsharp_line(name: &str) -> bool {
+    name.rsplit_once('@').is_some_and(|it| it.1.starts_with(|c: char| c.is_ascii_digit()))
+}
