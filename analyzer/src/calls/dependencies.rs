@@ -55,7 +55,28 @@ pub struct Dependency {
     pub constraint: Option<TypeId>,
 }
 
+/// The label of an edge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Cause {
+    /// Why the dependency holds.
+    pub reason: Reason,
+    /// The IL offset of the instruction that has it, if the edge leaves a method by one.
+    pub offset: Option<u32>,
+}
+
+impl From<Reason> for Cause {
+    fn from(reason: Reason) -> Self {
+        Self { reason, offset: None }
+    }
+}
+
 impl Dependency {
+    /// Why and where it is needed.
+    pub fn cause(&self) -> Cause {
+        Cause { reason: self.reason, offset: self.offset }
+    }
+
     pub(super) fn implicit(what: Use, reason: Reason) -> Self {
         Self { what, reason, offset: None, constraint: None }
     }

@@ -130,8 +130,8 @@ impl Workspace {
         VECTOR_INTERFACES.into_iter().filter_map(interface)
     }
 
-    /// What runs when a method of one of those interfaces is called on an array.
-    pub fn vector_method(&self, called: Method) -> Option<Method> {
+    /// What runs when a method of one of those interfaces is called on an array of `element`.
+    pub fn vector_method(&self, element: TypeId, called: Method) -> Option<Method> {
         let (metadata, core) = (self.metadata(called.def), called.def.module);
         let name = metadata.member_name(called.def.token);
         let def = match self.core_type(core, "System", "SZArrayHelper") {
@@ -148,8 +148,7 @@ impl Workspace {
             }
         }?;
         let is_generic = self.metadata(def).generic_arity(def.token) > 0;
-        let arguments =
-            if is_generic { self.types().arguments_of(called.owner) } else { TypeList::EMPTY };
+        let arguments = if is_generic { self.types().list(&[element]) } else { TypeList::EMPTY };
         Some(Method { def, owner: self.own_type(self.owner(def)), arguments })
     }
 

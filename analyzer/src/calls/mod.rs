@@ -48,9 +48,9 @@ mod uses;
 pub use self::{
     accessor::Accessor,
     constants::{Choices, Constant, Constants},
-    dependencies::{Dependency, Reason},
+    dependencies::{Cause, Dependency, Reason},
     engine::{Budget, Cuts, DependencyGraph, Edge, NodeId, Paths},
-    reachable::{Cause, Extent, Node, Reachability},
+    reachable::{Extent, Node, Reachability},
     reflection::{Reflected, ReflectedTarget},
 };
 pub use graph::{CallGraph, Roots};

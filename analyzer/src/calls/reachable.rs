@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::entries::{base_class, flags};
 use super::receivers::{Caller, Receivers};
-use super::{Callee, Dependency, DependencyGraph, NodeId, Reason, Use};
+use super::{Callee, Cause, Dependency, DependencyGraph, NodeId, Reason, Use};
 use crate::Workspace;
 use crate::il::{Body, Handler, OperandKind};
 
@@ -32,22 +32,6 @@ pub enum Node {
     Declaration(TypeId),
     /// Call something that cannot be named: through a function pointer, or by reflection.
     UnknownCall,
-}
-
-/// The label of an edge.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Cause {
-    /// Why the dependency holds.
-    pub reason: Reason,
-    /// The IL offset of the instruction that has it, if the edge leaves a method by one.
-    pub offset: Option<u32>,
-}
-
-impl From<Reason> for Cause {
-    fn from(reason: Reason) -> Self {
-        Self { reason, offset: None }
-    }
 }
 
 /// How far a [`Reachability`] goes.
@@ -219,9 +203,8 @@ impl Walk<'_> {
     }
 
     fn follow(&mut self, id: NodeId, method: Def, dependency: Dependency) {
-        let Dependency { what, reason, offset, .. } = dependency;
-        let (workspace, module, from) =
-            (self.workspace, method.module, (id, Cause { reason, offset }));
+        let (workspace, module) = (self.workspace, method.module);
+        let (what, from) = (dependency.what, (id, dependency.cause()));
         let ty = match what {
             Use::Call(Callee::Pointer) => {
                 self.enter(from, Node::UnknownCall);

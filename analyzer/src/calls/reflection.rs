@@ -304,7 +304,10 @@ impl Call<'_> {
                 if values.as_ref().is_some_and(Vec::is_empty)
                     && !matches!(types.get(ty), Type::Named(def, _) if !def.is_resolved()) =>
             {
-                vec![ReflectedTarget::Found(Use::Construct(workspace.closed(ty)))]
+                // Unless it is given the type as a generic argument, it returns a value in a box.
+                let ty = workspace.closed(ty);
+                let boxed = self.callee.arguments.is_empty().then_some(Use::Box(ty));
+                [Use::Construct(ty)].into_iter().chain(boxed).map(ReflectedTarget::Found).collect()
             }
             _ => self.calls(&self.methods(&class, ".ctor", values.as_deref())),
         }

@@ -53,7 +53,7 @@ pub enum Use {
     Statics(TypeId),
     /// It names this type in some other way, such as a cast or `typeof`.
     Mention(TypeId),
-    /// It has the runtime make an object or a box of this type, with its default constructor.
+    /// It has the runtime make an object or a value of this type, with its default constructor.
     Construct(TypeId),
     /// It has the core library make the helper that this type picks, such as a default comparer.
     DefaultHelper(TypeId),

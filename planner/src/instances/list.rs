@@ -1,17 +1,17 @@
 //! One program's instances, in order, and the part of them that is compiled early.
 
+use cilplan_analyzer::Workspace;
 use cilplan_analyzer::metadata::rows;
-use cilplan_analyzer::{Opaque, Workspace};
 use cilplan_format::instances::{Instance, Origin, Preload, Recording};
 use cilplan_model::{Def, Method, limits};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::needs::Needs;
+use super::loads::AssemblyLoads;
 use super::profile::Assemblies;
 use super::rank::{self, Code};
-use super::search::{self, Node, Reach};
-use super::{Recall, shared_form};
+use super::search::{self, Node, Precision, Reach};
+use super::{Recall, canonical};
 
 /// Without a recording, at most this many instances are compiled early. A wrong guess slows the
 /// program a little even on a spare core, and further down the list too few are right to pay.
@@ -26,6 +26,8 @@ pub(super) struct List {
     /// What a recorded run compiled, in its order.
     recorded: Option<IndexMap<Method, Origin, FxBuildHasher>>,
     pub(super) is_truncated: bool,
+    /// Whether instances were left out for the depth of their arguments.
+    pub(super) is_cut_at_depth: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -36,21 +38,28 @@ struct Guess {
 
 impl List {
     pub(super) fn of(workspace: &Workspace, entry_point: Def) -> Self {
-        let reach = search::from_entry_point(workspace, entry_point);
+        let reach = search::from_entry_point(workspace, entry_point, Precision::Canonical);
         let held = precompiled(workspace, &reach);
-        let code: Vec<_> = reach.nodes.iter().map(|&it| code_of(workspace, it, &held)).collect();
+        let code: Vec<_> =
+            reach.graph.nodes().map(|(_, it)| code_of(workspace, it, &held)).collect();
         let weights = rank::weights(&reach.graph, &code);
 
         let mut reachable = IndexMap::<_, _, _>::default();
-        for (id, method) in reach.methods().filter(|it| is_listed(workspace, it.1)) {
+        for (id, method) in reach.methods().filter(|it| canonical::is_listed(workspace, it.1)) {
             // The JIT expands most calls of an intrinsic in place.
-            let needs_jit = code[id] == Code::Instance && workspace.evidence(method.def).is_ok();
-            reachable.insert(method, Guess { weight: weights[id], needs_jit });
+            let needs_jit =
+                code[id.index()] == Code::Instance && workspace.evidence(method.def).is_ok();
+            reachable.insert(method, Guess { weight: weights[id.index()], needs_jit });
         }
         reachable.sort_by(|_, a: &Guess, _, b| b.weight.total_cmp(&a.weight));
-        let is_truncated = reach.is_truncated || reachable.len() > limits::INSTANCES;
+        let is_truncated = reach.is_truncated() || reachable.len() > limits::INSTANCES;
         reachable.truncate(limits::INSTANCES);
-        Self { reachable, recorded: None, is_truncated }
+        Self {
+            reachable,
+            recorded: None,
+            is_truncated,
+            is_cut_at_depth: reach.graph.cuts().is_too_deep,
+        }
     }
 
     pub(super) fn put_first(
@@ -82,8 +91,8 @@ impl List {
     pub(super) fn preloads(&self, workspace: &Workspace) -> Vec<Preload> {
         let recorded = self.recorded.as_ref().filter(|it| !it.is_empty());
         let chosen = recorded.map_or_else(|| self.guesses(), |it| it.keys().copied().collect());
-        let mut needs = Needs::new(workspace);
-        let safe = chosen.into_iter().filter_map(|method| Some((method, needs.of(method)?)));
+        let mut loads = AssemblyLoads::new(workspace);
+        let safe = chosen.into_iter().filter_map(|method| Some((method, loads.of(method)?)));
         let preload = |(turn, (method, needs)): (u32, (Method, _))| {
             let row = workspace.metadata(method.def).row::<rows::MethodDef>(method.def.token);
             let mut preload = Preload::new(turn, method, needs);
@@ -101,15 +110,6 @@ impl List {
     }
 }
 
-/// Whether a method is an instance that has code to compile, though maybe not in the file at hand.
-fn is_listed(workspace: &Workspace, method: Method) -> bool {
-    shared_form::is_instance(workspace, method)
-        && !matches!(
-            workspace.evidence(method.def),
-            Err(Opaque::Abstract | Opaque::Native | Opaque::Runtime)
-        )
-}
-
 /// The instances that the ReadyToRun images of a program's methods hold.
 fn precompiled(workspace: &Workspace, reach: &Reach) -> FxHashSet<Method> {
     let modules: FxHashSet<_> = reach.methods().map(|(_, method)| method.def.module).collect();
@@ -119,7 +119,7 @@ fn precompiled(workspace: &Workspace, reach: &Reach) -> FxHashSet<Method> {
 fn code_of(workspace: &Workspace, node: Node, precompiled: &FxHashSet<Method>) -> Code {
     let Node::Run(method) = node else { return Code::Program };
     let assembly = workspace.identity(method.def.module).name.as_str();
-    if shared_form::is_instance(workspace, method) && !precompiled.contains(&method) {
+    if canonical::is_instance(workspace, method) && !precompiled.contains(&method) {
         Code::Instance
     } else if matches!(assembly.split('.').next(), Some("System" | "mscorlib")) {
         Code::Framework

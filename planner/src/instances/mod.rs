@@ -1,19 +1,18 @@
 //! The generic instances that a start needs.
 //!
-//! For each program, `search` finds what its entry point can reach, reading bodies as an `outline`,
-//! and `rank` estimates what a start is likely to run. `profile` adds the instances of a recording.
-//! The startup hook is given those that are not precompiled, each with the modules that it
-//! `needs`.
+//! For each program, `search` finds what its entry point can reach, and `rank` estimates what a
+//! start is likely to run, from the `frequency` of each block of each body. `profile` adds the
+//! instances of a recording. The startup hook is given those that are not precompiled, each with
+//! the assemblies that compiling it `loads`.
 
-mod graph;
-mod implied;
+mod bodies;
+mod canonical;
+mod frequency;
 mod list;
-mod needs;
-mod outline;
+mod loads;
 mod profile;
 mod rank;
 mod search;
-mod shared_form;
 mod type_test;
 
 use std::io;
@@ -40,6 +39,8 @@ pub struct Counts {
     pub programs: u64,
     /// Those whose list a budget cut short.
     pub truncated: u64,
+    /// Those that reach instances whose arguments nest too deeply to be listed.
+    pub too_deep: u64,
     /// The instances in all lists.
     pub instances: u64,
     /// Those that the startup hook compiles.
@@ -116,6 +117,7 @@ impl Counts {
     fn add(&mut self, other: Self) {
         self.programs += other.programs;
         self.truncated += other.truncated;
+        self.too_deep += other.too_deep;
         self.instances += other.instances;
         self.preloads += other.preloads;
         if let (Some(all), Some(other)) = (&mut self.recall, other.recall) {
@@ -154,6 +156,7 @@ fn plan_program(
         is_planned: true,
         programs: 1,
         truncated: list.is_truncated.into(),
+        too_deep: list.is_cut_at_depth.into(),
         instances: instances.len() as u64,
         preloads: preloads.len() as u64,
         recall,

@@ -6,7 +6,7 @@ use cilplan_model::{Def, Method, ModuleId, Table, Type, TypeId, TypeList};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::shared_form;
+use super::canonical;
 
 /// The assemblies that a program can load, by name.
 pub(super) struct Assemblies<'w> {
@@ -40,8 +40,8 @@ impl<'w> Assemblies<'w> {
                 })
         };
         (workspace.members_named(class, recorded.name.as_str().into()).filter(fits))
-            .filter_map(|def| shared_form::of_method(workspace, Method { def, owner, arguments }))
-            .filter(|&method| shared_form::is_instance(workspace, method))
+            .filter_map(|def| canonical::of_method(workspace, Method { def, owner, arguments }))
+            .filter(|&method| canonical::is_instance(workspace, method))
             .collect()
     }
 

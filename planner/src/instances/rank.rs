@@ -7,7 +7,11 @@
 //!
 //! Only operations that IEEE 754 rounds exactly are used, so every machine gives one order.
 
-use super::graph::{Dispatch, Graph};
+use std::hash::Hash;
+
+use cilplan_analyzer::calls::{DependencyGraph, NodeId};
+
+use super::search::Label;
 
 /// Passes over the graph. Weight goes back to a node that was found earlier once in each.
 const SWEEPS: usize = 10;
@@ -63,23 +67,27 @@ impl Inflow {
 }
 
 /// The weight of each node.
-pub(super) fn weights(graph: &Graph, code: &[Code]) -> Vec<f32> {
-    let mut weights = vec![0.0_f32; graph.nodes.len()];
+pub(super) fn weights<N: Copy + Eq + Hash>(
+    graph: &DependencyGraph<N, Label>,
+    code: &[Code],
+) -> Vec<f32> {
+    let mut weights = vec![0.0_f32; code.len()];
     let mut inflows = vec![Inflow::default(); weights.len()];
     for _ in 0..SWEEPS {
         inflows.iter_mut().take(1).for_each(|entry_point| entry_point.add(SATURATION));
-        for (id, links) in graph.nodes.iter().enumerate() {
-            weights[id] = std::mem::take(&mut inflows[id]).weight();
-            let weight = weights[id].min(SATURATION);
-            for edge in links.uses.iter().filter(|edge| edge.to as usize != id) {
-                inflows[edge.to as usize].add(weight * code[id].share(edge.frequency));
-            }
+        for (id, _) in graph.nodes() {
+            weights[id.index()] = std::mem::take(&mut inflows[id.index()]).weight();
+            let weight = weights[id.index()].min(SATURATION);
             // A call has one receiver at a time, so those that may exist compete for it.
-            let existence = |it: &Dispatch| weights[it.receiver as usize].min(1.0);
-            let rivals = links.dispatches.iter().map(existence).sum::<f32>().max(1.0);
-            for dispatch in &links.dispatches {
-                let share = cube(existence(dispatch)) / rivals.sqrt();
-                inflows[dispatch.target as usize].add(weight * share);
+            let existence = |receiver: NodeId| weights[receiver.index()].min(1.0);
+            let receivers = graph.edges(id).iter().filter_map(|edge| edge.condition);
+            let rivals = receivers.map(existence).sum::<f32>().max(1.0);
+            for edge in graph.edges(id).iter().filter(|edge| edge.to != id) {
+                let share = match edge.condition {
+                    Some(receiver) => cube(existence(receiver)) / rivals.sqrt(),
+                    None => code[id.index()].share(edge.label.1),
+                };
+                inflows[edge.to.index()].add(weight * share);
             }
         }
     }
@@ -92,38 +100,38 @@ fn cube(value: f32) -> f32 {
 
 #[cfg(test)]
 mod tests {
-    use super::super::graph::{Edge, Links};
+    use cilplan_analyzer::calls::Reason;
+
     use super::*;
 
-    fn uses(edges: &[(u32, f32)]) -> Links {
-        let uses = edges.iter().map(|&(to, frequency)| Edge { to, frequency }).collect();
-        Links { uses, ..Links::default() }
-    }
-
-    fn weigh(nodes: Vec<Links>) -> Vec<f32> {
-        let code = vec![Code::Program; nodes.len()];
-        weights(&Graph { nodes }, &code)
+    /// `uses` are a source, a target and a frequency, and `dispatches` a call, a receiver and a target.
+    fn weigh(nodes: usize, uses: &[(usize, usize, f32)], dispatches: &[[usize; 3]]) -> Vec<f32> {
+        let mut graph = DependencyGraph::default();
+        let ids: Vec<_> = (0..nodes).map(|node| graph.mark(node)).collect();
+        for &(from, to, frequency) in uses {
+            graph.connect(ids[from], None, ids[to], (Reason::Call.into(), frequency));
+        }
+        for [call, receiver, to] in dispatches.iter().map(|it| it.map(|node| ids[node])) {
+            graph.connect(call, Some(receiver), to, (Reason::Dispatch.into(), 1.0));
+        }
+        weights(&graph, &vec![Code::Program; nodes])
     }
 
     #[test]
     fn branches_and_distance_lower_a_weight() {
-        let all = weigh(vec![uses(&[(1, 1.0), (2, 0.5)]), uses(&[(3, 1.0)]), uses(&[]), uses(&[])]);
+        let all = weigh(4, &[(0, 1, 1.0), (0, 2, 0.5), (1, 3, 1.0)], &[]);
         assert!(all[1] > all[2] && all[1] > all[3] && all[3] > 0.0, "{all:?}");
     }
 
     #[test]
     fn a_virtual_call_favours_the_likelier_receiver() {
-        let dispatches =
-            vec![Dispatch { receiver: 1, target: 4 }, Dispatch { receiver: 2, target: 5 }];
-        let call = Links { dispatches, ..Links::default() };
-        let root = uses(&[(1, 1.0), (2, 1e-9), (3, 1.0)]);
-        let all = weigh(vec![root, uses(&[]), uses(&[]), call, uses(&[]), uses(&[])]);
+        let all = weigh(6, &[(0, 1, 1.0), (0, 2, 1e-9), (0, 3, 1.0)], &[[3, 1, 4], [3, 2, 5]]);
         assert!(all[4] > 2.0 * all[5] && all[5] > 0.0, "{all:?}");
     }
 
     #[test]
     fn recursion_does_not_grow_without_bound() {
-        let all = weigh(vec![uses(&[(1, 1.0)]), uses(&[(2, 100.0)]), uses(&[(1, 100.0)])]);
+        let all = weigh(3, &[(0, 1, 1.0), (1, 2, 100.0), (2, 1, 100.0)], &[]);
         assert!(all.iter().all(|&weight| weight <= 2.0 * SATURATION), "{all:?}");
     }
 }

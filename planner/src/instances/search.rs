@@ -1,21 +1,35 @@
-//! Following calls from an entry point, with virtual calls dispatched on allocated types only.
-
-use std::collections::VecDeque;
-use std::rc::Rc;
+//! The dependency analysis on instances: calls are followed from an entry point, and virtual calls
+//! are dispatched on allocated types only.
 
 use cilplan_analyzer::Workspace;
-use cilplan_analyzer::calls::{Callee, Use};
+use cilplan_analyzer::calls::{
+    Budget, Callee, Cause, Dependency, DependencyGraph, NodeId, Reason, Use,
+};
 use cilplan_analyzer::metadata::{MethodFlags, rows};
 use cilplan_model::{Arguments, Def, Method, ModuleId, Type, TypeId, TypeList, limits};
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::graph::{Dispatch, Edge, Graph, Links};
-use super::outline::{Outline, Site};
-use super::{implied, shared_form};
+use super::bodies::Bodies;
+use super::canonical;
+use super::frequency::EXCEPTIONAL;
 
-/// Something that a program can do. Its terms are in their shared form.
+const BUDGET: Budget = Budget { nodes: limits::INSTANCE_SEARCH, depth: limits::INSTANCE_DEPTH };
+
+/// Past this, an exact search takes canonical forms, of which there are far fewer.
+const EXACT_BUDGET: Budget = Budget { nodes: BUDGET.nodes / 2, depth: BUDGET.depth / 2 };
+
+/// Which instances a search tells apart.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Precision {
+    /// Those that a JIT compiles apart: one stands for all reference types.
+    Canonical,
+    /// All, as far as the budget goes.
+    Exact,
+}
+
+/// Something that a program can do.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Node {
     /// Run a method.
@@ -28,259 +42,324 @@ pub(super) enum Node {
     Pass(TypeId),
 }
 
-/// All that an entry point can reach.
+/// Why an edge is there, and how often one run of its source can be expected to take it.
+pub(super) type Label = (Cause, f32);
+
+/// All that an entry point can reach. The entry point is the first node.
 pub(super) struct Reach {
-    pub(super) nodes: IndexSet<Node, FxBuildHasher>,
-    pub(super) graph: Graph,
-    /// Whether a budget ended the search.
-    pub(super) is_truncated: bool,
+    pub(super) graph: DependencyGraph<Node, Label>,
+    /// Whether virtual calls were left undispatched, for the budget of that.
+    lacks_dispatches: bool,
 }
 
 impl Reach {
-    /// The methods that can run, each with the number of its node.
-    pub(super) fn methods(&self) -> impl Iterator<Item = (usize, Method)> {
-        self.nodes.iter().enumerate().filter_map(|(id, node)| match *node {
+    /// The methods that can run, each with its node.
+    pub(super) fn methods(&self) -> impl Iterator<Item = (NodeId, Method)> {
+        self.graph.nodes().filter_map(|(id, node)| match node {
             Node::Run(method) => Some((id, method)),
             _ => None,
         })
     }
+
+    /// Whether a budget ended the search.
+    pub(super) fn is_truncated(&self) -> bool {
+        self.lacks_dispatches || self.graph.cuts().is_full
+    }
 }
 
 /// The calls of one class's or interface's virtual methods, and the types that can receive them.
+/// Each pair is a conditional dependency.
 #[derive(Default)]
-struct Meeting {
-    calls: Vec<(u32, Method)>,
-    receivers: Vec<(u32, TypeId)>,
+struct DispatchTable {
+    calls: Vec<(NodeId, Method)>,
+    receivers: Vec<(NodeId, TypeId)>,
 }
 
 struct Search<'w> {
     workspace: &'w Workspace,
     program: ModuleId,
+    precision: Precision,
     reach: Reach,
-    /// The nodes that are still to be followed, by depth, so that a budget cuts the deepest.
-    queues: [VecDeque<u32>; limits::INSTANCE_DEPTH as usize + 1],
+    bodies: Bodies<'w>,
+    /// What the current method depends on so far.
+    edges: Vec<(NodeId, Label)>,
+    used_modules: FxHashSet<ModuleId>,
     /// By the type that declares the methods, and whether they are static.
-    meetings: FxHashMap<(TypeId, bool), Meeting>,
+    tables: FxHashMap<(TypeId, bool), DispatchTable>,
     dispatches: usize,
-    outlines: FxHashMap<Def, Rc<Outline>>,
     /// What a class runs for a virtual method, in terms of its own parameters.
     implementations: FxHashMap<(Def, Def), SmallVec<[Method; 1]>>,
 }
 
-pub(super) fn from_entry_point(workspace: &Workspace, entry_point: Def) -> Reach {
+pub(super) fn from_entry_point(
+    workspace: &Workspace,
+    entry_point: Def,
+    precision: Precision,
+) -> Reach {
     let mut search = Search {
         workspace,
         program: entry_point.module,
-        reach: Reach { nodes: IndexSet::default(), graph: Graph::default(), is_truncated: false },
-        queues: Default::default(),
-        meetings: FxHashMap::default(),
+        precision,
+        reach: Reach { graph: DependencyGraph::default(), lacks_dispatches: false },
+        bodies: Bodies::new(workspace),
+        edges: Vec::new(),
+        used_modules: FxHashSet::default(),
+        tables: FxHashMap::default(),
         dispatches: 0,
-        outlines: FxHashMap::default(),
         implementations: FxHashMap::default(),
     };
-    if let Some(root) = search.add(Node::Run(workspace.own_method(entry_point))) {
-        // The runtime makes these before any code does.
-        let strings = workspace.types().intern(Type::Vector(TypeId::STRING));
-        for ty in [TypeId::STRING, strings] {
-            search.link(root, Node::Allocate(ty), 1.0);
+    if search.mark(Node::Run(workspace.own_method(entry_point))).is_some() {
+        for dependency in workspace.startup_dependencies(entry_point.module) {
+            // A start is sure to use its arguments, but seldom reflects or finalizes.
+            let is_sure = matches!(dependency.what,
+                Use::Box(ty) if !matches!(workspace.types().get(ty), Type::Named(..)));
+            search.follow(
+                dependency,
+                Arguments::default(),
+                if is_sure { 1.0 } else { EXCEPTIONAL },
+            );
         }
     }
-    while let Some(id) = search.queues.iter_mut().find_map(VecDeque::pop_front) {
+    while let Some((id, node)) = search.reach.graph.next_pending() {
         let can_dispatch = search.dispatches < limits::INSTANCE_DISPATCHES;
-        match search.reach.nodes[id as usize] {
+        match node {
             Node::Run(method) => search.follow_body(id, method),
-            _ if !can_dispatch => search.reach.is_truncated = true,
-            Node::VirtualCall(method) => search.meet_receivers(id, method),
-            Node::Allocate(ty) => search.meet_calls(id, ty, false),
-            Node::Pass(ty) => search.meet_calls(id, ty, true),
+            _ if !can_dispatch => search.reach.lacks_dispatches = true,
+            Node::VirtualCall(method) => search.add_call(id, method),
+            Node::Allocate(ty) => search.add_receiver(id, ty, false),
+            Node::Pass(ty) => search.add_receiver(id, ty, true),
         }
     }
     search.reach
 }
 
+/// The instances that Mono compiles apart ahead of time, and whether a budget cut them short. One
+/// that mixes reference types with structs keeps its exact arguments, and any other is canonical.
+pub(super) fn exact(workspace: &Workspace, entry_point: Def) -> (Vec<Method>, bool) {
+    let reach = from_entry_point(workspace, entry_point, Precision::Exact);
+    let compiled = |(_, method): (_, Method)| {
+        let mut arguments = canonical::arguments(workspace, method);
+        match arguments.any(|it| workspace.is_value_type(it) == Some(true)) {
+            true => Some(method),
+            false => canonical::of_method(workspace, method),
+        }
+    };
+    let methods = reach.methods().filter(|it| canonical::is_listed(workspace, it.1));
+    let methods: IndexSet<_, FxBuildHasher> = methods.filter_map(compiled).collect();
+    (methods.into_iter().collect(), reach.is_truncated())
+}
+
 impl Search<'_> {
-    /// The number of a node, unless it is unknown or past a budget.
-    fn add(&mut self, node: Node) -> Option<u32> {
-        let (workspace, types) = (self.workspace, self.workspace.types());
-        let node = match node {
-            Node::Run(it) => Node::Run(shared_form::of_method(workspace, it)?),
-            Node::VirtualCall(it) => Node::VirtualCall(shared_form::of_method(workspace, it)?),
-            Node::Allocate(it) => Node::Allocate(shared_form::of_type(workspace, it)?),
-            Node::Pass(it) => Node::Pass(shared_form::of_type(workspace, it)?),
+    /// Marks a node in the form that this search tells apart, unless it is unknown or past a budget.
+    fn mark(&mut self, node: Node) -> Option<NodeId> {
+        let (workspace, graph) = (self.workspace, &mut self.reach.graph);
+        let shape = |node| match node {
+            Node::Run(method) | Node::VirtualCall(method) => workspace.types().method_shape(method),
+            Node::Allocate(ty) | Node::Pass(ty) => workspace.types().shape(ty),
         };
-        if let Some(known) = self.reach.nodes.get_index_of(&node) {
-            return Some(known as u32);
-        }
-        let shape = match node {
-            Node::Run(method) | Node::VirtualCall(method) => types.method_shape(method),
-            Node::Allocate(ty) | Node::Pass(ty) => types.shape(ty),
+        let canonical = match node {
+            Node::Run(it) => Node::Run(canonical::of_method(workspace, it)?),
+            Node::VirtualCall(it) => Node::VirtualCall(canonical::of_method(workspace, it)?),
+            Node::Allocate(it) => Node::Allocate(canonical::of_type(workspace, it)?),
+            Node::Pass(it) => Node::Pass(canonical::of_type(workspace, it)?),
         };
-        let queue = self.queues.get_mut(shape.nesting() as usize)?;
-        let id = self.reach.nodes.len();
-        if id >= limits::INSTANCE_SEARCH {
-            self.reach.is_truncated = true;
-            return None;
-        }
-        queue.push_back(id as u32);
-        self.reach.nodes.insert(node);
-        self.reach.graph.nodes.push(Links::default());
-        Some(id as u32)
+        let keeps_exact = self.precision == Precision::Exact && {
+            let shape = shape(node);
+            shape.is_resolved()
+                && !shape.is_open()
+                && shape.nesting() <= EXACT_BUDGET.depth
+                && (graph.nodes().len() < EXACT_BUDGET.nodes
+                    && self.dispatches < limits::INSTANCE_DISPATCHES / 2
+                    || graph.id(node).is_some())
+        };
+        let node = if keeps_exact { node } else { canonical };
+        graph.mark_within(BUDGET, node, || shape(node).nesting())
     }
 
-    fn link(&mut self, from: u32, to: Node, frequency: f32) {
-        if let Some(to) = self.add(to) {
-            self.reach.graph.nodes[from as usize].uses.push(Edge { to, frequency });
-        }
+    fn depend(&mut self, node: Node, label: Label) {
+        let to = self.mark(node);
+        self.edges.extend(to.map(|to| (to, label)));
     }
 
-    fn follow_body(&mut self, id: u32, method: Method) {
+    fn follow_body(&mut self, id: NodeId, method: Method) {
         let workspace = self.workspace;
-        let metadata = workspace.metadata(method.def);
-        let name = metadata.member_name(method.def.token);
-        if name == ".cctor" {
-            let helper = implied::default_helper(workspace, method.owner);
-            if let Some(new) = helper.and_then(|it| implied::default_constructor(workspace, it)) {
-                self.construct(id, new, 1.0);
-            }
-        } else if name == ".ctor" || self.flags(method).is_static() {
-            let class = metadata.row::<rows::TypeDef>(metadata.owner_of(method.def.token));
-            if !class.flags().is_before_field_init() {
-                self.initialize(id, method.owner, 1.0);
-            }
-        }
-
-        let read = || Rc::new(Outline::of(workspace, method.def));
-        let outline = match shared_form::is_instance(workspace, method) {
-            true => Rc::clone(self.outlines.entry(method.def).or_insert_with(read)),
-            false => read(),
-        };
+        self.use_module(method.def.module, 1.0);
+        let body = self.bodies.of(method);
         let arguments = workspace.types().arguments_within(method);
-        for (site, frequency) in outline.sites(workspace, arguments) {
-            self.follow_site(id, site, arguments, frequency);
+        for (dependency, frequency) in body.within(workspace, arguments) {
+            self.follow(dependency, arguments, frequency);
         }
-        self.reach.graph.nodes[id as usize].merge_uses();
+        // One edge stands for all to the same node, and has the cause of the first.
+        self.edges.sort_by_key(|edge| edge.0);
+        for same in self.edges.chunk_by(|a, b| a.0 == b.0) {
+            let (to, (cause, _)) = same[0];
+            let frequency = same.iter().map(|(_, (_, frequency))| frequency).sum();
+            self.reach.graph.connect(id, None, to, (cause, frequency));
+        }
+        self.edges.clear();
     }
 
-    fn follow_site(&mut self, from: u32, site: Site, arguments: Arguments, frequency: f32) {
+    fn follow(&mut self, dependency: Dependency, arguments: Arguments, frequency: f32) {
         let (workspace, types) = (self.workspace, self.workspace.types());
-        let closed = |ty| types.substitute(ty, arguments);
-        match site.what {
-            Use::Statics(ty) => self.initialize(from, closed(ty), frequency),
-            Use::Box(ty) => self.link(from, Node::Allocate(closed(ty)), frequency),
+        let (closed, label) =
+            (|ty| types.substitute(ty, arguments), (dependency.cause(), frequency));
+        match dependency.what {
+            Use::Statics(ty) => self.initialize(closed(ty), label),
+            Use::Box(ty) => self.depend(Node::Allocate(closed(ty)), label),
             Use::New(constructor) => {
-                self.construct(from, types.substitute_method(constructor, arguments), frequency);
+                self.new_object(types.substitute_method(constructor, arguments), label)
+            }
+            Use::Construct(ty) => self.construct(closed(ty), label),
+            Use::DefaultHelper(ty) => {
+                for helper in workspace.default_helpers(closed(ty)) {
+                    self.construct(helper, label);
+                }
             }
             Use::Call(Callee::Exact(callee)) => {
                 let callee = types.substitute_method(callee, arguments);
-                self.link(from, Node::Run(callee), frequency);
-                self.pass_arguments(from, callee, frequency);
+                self.depend(Node::Run(callee), label);
+                self.pass_arguments(callee, label);
             }
             Use::Call(Callee::Virtual(callee)) => {
                 let callee = types.substitute_method(callee, arguments);
                 let is_exact = |&ty: &TypeId| workspace.is_value_type(ty) == Some(true);
-                match site.constraint.map(closed).filter(is_exact) {
+                match dependency.constraint.map(closed).filter(is_exact) {
                     Some(receiver) => {
                         for target in self.targets(receiver, callee) {
-                            self.link(from, Node::Run(target), frequency);
+                            self.depend(Node::Run(target), label);
                         }
                     }
-                    None => self.link(from, Node::VirtualCall(callee), frequency),
+                    None => self.call_virtual(callee, label),
                 }
-                self.pass_arguments(from, callee, frequency);
+                self.pass_arguments(callee, label);
             }
             _ => {}
         }
     }
 
-    fn construct(&mut self, from: u32, constructor: Method, frequency: f32) {
-        self.link(from, Node::Run(constructor), frequency);
+    /// The receiver decides the arguments of the target's class, so the canonical call reaches every
+    /// target. Only a generic method has arguments of its own to pass on.
+    fn call_virtual(&mut self, callee: Method, label: Label) {
+        let Some(canonical) = canonical::of_method(self.workspace, callee) else { return };
+        self.depend(Node::VirtualCall(canonical), label);
+        if self.precision == Precision::Exact && !callee.arguments.is_empty() {
+            let class = self.workspace.owner(callee.def);
+            let mut parameters =
+                self.workspace.metadata(class).rows_of::<rows::GenericParam>(class.token);
+            let owner = match parameters.any(|it| it.flags().is_variant()) {
+                true => canonical.owner,
+                false => callee.owner,
+            };
+            self.depend(Node::VirtualCall(Method { owner, ..callee }), label);
+        }
+    }
+
+    fn new_object(&mut self, constructor: Method, label: Label) {
+        self.depend(Node::Run(constructor), label);
         if self.workspace.is_value_type(constructor.owner) == Some(false) {
-            self.link(from, Node::Allocate(constructor.owner), frequency);
+            self.depend(Node::Allocate(constructor.owner), label);
         }
-        self.pass_arguments(from, constructor, frequency);
+        self.pass_arguments(constructor, label);
     }
 
-    fn initialize(&mut self, from: u32, owner: TypeId, frequency: f32) {
-        let class = self.workspace.definition_of(owner, self.program);
-        if let Some(def) = class.and_then(|class| self.workspace.static_constructor(class)) {
-            self.link(
-                from,
-                Node::Run(Method { def, owner, arguments: TypeList::EMPTY }),
-                frequency,
-            );
+    fn construct(&mut self, ty: TypeId, label: Label) {
+        if let Some(constructor) = self.workspace.default_constructor_of(ty) {
+            self.new_object(constructor, label);
         }
     }
 
-    /// Shared code no longer knows which class it was given, so what its constraints let it do with
-    /// one is counted where the class is passed.
-    fn pass_arguments(&mut self, from: u32, callee: Method, frequency: f32) {
+    fn initialize(&mut self, owner: TypeId, label: Label) {
+        let Some(class) = self.workspace.definition_of(owner, self.program) else { return };
+        self.use_module(class.module, label.1);
+        if let Some(def) = self.workspace.static_constructor(class) {
+            self.depend(Node::Run(Method { def, owner, arguments: TypeList::EMPTY }), label);
+        }
+    }
+
+    fn use_module(&mut self, module: ModuleId, frequency: f32) {
+        if self.used_modules.insert(module)
+            && let Some(initializer) = self.workspace.module_initializer(module)
+        {
+            let label = (Reason::ModuleInitializer.into(), frequency);
+            self.depend(Node::Run(self.workspace.own_method(initializer)), label);
+        }
+    }
+
+    /// Canonical code no longer knows which class it was given, so what it may do with one is
+    /// counted where the class is passed.
+    fn pass_arguments(&mut self, callee: Method, label: Label) {
         let (workspace, types) = (self.workspace, self.workspace.types());
-        if !callee.def.is_resolved() || !shared_form::is_instance(workspace, callee) {
+        if !callee.def.is_resolved() || !canonical::is_instance(workspace, callee) {
             return;
         }
         let (metadata, given) = (workspace.metadata(callee.def), types.arguments_within(callee));
+        let own = types.arguments_within(workspace.own_method(callee.def));
         let class = metadata.owner_of(callee.def.token);
-        for (owner, arguments) in [(class, given.class), (callee.def.token, given.method)] {
-            let parameters = metadata.rows_of::<rows::GenericParam>(owner);
-            for (parameter, &ty) in parameters.zip(types.items(arguments)) {
+        for (owner, given, own) in
+            [(class, given.class, own.class), (callee.def.token, given.method, own.method)]
+        {
+            let pairs = types.items(given).iter().zip(types.items(own));
+            for (row, (&ty, &parameter)) in metadata.rows_of::<rows::GenericParam>(owner).zip(pairs)
+            {
                 if !matches!(types.get(ty), Type::Named(..)) {
                     continue;
                 }
                 let is_class = workspace.is_value_type(ty) == Some(false);
-                if parameter.flags().needs_default_constructor()
-                    && let Some(constructor) = implied::default_constructor(workspace, ty)
+                if row.flags().needs_default_constructor()
+                    || is_class && self.bodies.activates(callee.def, parameter)
                 {
-                    self.link(from, Node::Run(constructor), frequency);
-                    if is_class {
-                        self.link(from, Node::Allocate(ty), frequency);
-                    }
+                    self.construct(ty, label);
                 }
-                let mut constraints =
-                    metadata.rows_of::<rows::GenericParamConstraint>(parameter.token());
+                let mut constraints = metadata.rows_of::<rows::GenericParamConstraint>(row.token());
                 if is_class && constraints.next().is_some() {
-                    self.link(from, Node::Pass(ty), frequency);
+                    self.depend(Node::Pass(ty), label);
                 }
             }
         }
     }
 
-    fn meet_receivers(&mut self, call: u32, method: Method) {
+    fn add_call(&mut self, call: NodeId, method: Method) {
         let is_static = self.flags(method).is_static();
-        let meeting = self.meetings.entry((method.owner, is_static)).or_default();
-        meeting.calls.push((call, method));
-        for receiver in meeting.receivers.clone() {
+        let table = self.tables.entry((method.owner, is_static)).or_default();
+        table.calls.push((call, method));
+        for receiver in table.receivers.clone() {
             self.dispatch((call, method), receiver);
         }
     }
 
-    fn meet_calls(&mut self, receiver: u32, ty: TypeId, is_static: bool) {
+    fn add_receiver(&mut self, receiver: NodeId, ty: TypeId, is_static: bool) {
         let (workspace, program) = (self.workspace, self.program);
-        let supertypes: Vec<_> = match workspace.types().get(ty) {
-            Type::Vector(element) => {
-                implied::vector_interfaces(workspace, program, element).collect()
-            }
+        let exact: Vec<_> = match workspace.types().get(ty) {
+            Type::Vector(element) => workspace.vector_interfaces(element, program).collect(),
             _ => (workspace.ancestors(ty, program).map(|ancestor| ancestor.ty))
                 .chain(workspace.interfaces(ty, program).types)
                 .collect(),
         };
-        self.dispatches += supertypes.len();
-        let shared = supertypes.into_iter().filter_map(|it| shared_form::of_type(workspace, it));
-        for supertype in shared.collect::<IndexSet<_, FxBuildHasher>>() {
-            let meeting = self.meetings.entry((supertype, is_static)).or_default();
-            meeting.receivers.push((receiver, ty));
-            for call in meeting.calls.clone() {
+        self.dispatches += exact.len();
+        let canonical = exact.iter().filter_map(|&it| canonical::of_type(workspace, it));
+        let mut supertypes: IndexSet<_, FxBuildHasher> = canonical.collect();
+        if self.precision == Precision::Exact {
+            supertypes.extend(exact);
+        }
+        for supertype in supertypes {
+            let table = self.tables.entry((supertype, is_static)).or_default();
+            table.receivers.push((receiver, ty));
+            for call in table.calls.clone() {
                 self.dispatch(call, (receiver, ty));
             }
         }
     }
 
-    fn dispatch(&mut self, (call, method): (u32, Method), (receiver, ty): (u32, TypeId)) {
+    fn dispatch(&mut self, (call, method): (NodeId, Method), (receiver, ty): (NodeId, TypeId)) {
         self.dispatches += 1;
         for target in self.targets(ty, method) {
-            if let Some(target) = self.add(Node::Run(target)) {
-                self.reach.graph.nodes[call as usize]
-                    .dispatches
-                    .push(Dispatch { receiver, target });
+            if let Some(target) = self.mark(Node::Run(target)) {
+                self.reach.graph.connect(
+                    call,
+                    Some(receiver),
+                    target,
+                    (Reason::Dispatch.into(), 1.0),
+                );
             }
         }
     }
@@ -289,8 +368,8 @@ impl Search<'_> {
     /// that differ only in reference types.
     fn targets(&mut self, receiver: TypeId, method: Method) -> SmallVec<[Method; 1]> {
         let (workspace, types) = (self.workspace, self.workspace.types());
-        if matches!(types.get(receiver), Type::Vector(_)) {
-            return implied::vector_method(workspace, method).into_iter().collect();
+        if let Type::Vector(element) = types.get(receiver) {
+            return workspace.vector_method(element, method).into_iter().collect();
         }
         let Some(class) = workspace.definition_of(receiver, self.program) else {
             return SmallVec::new();

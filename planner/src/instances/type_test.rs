@@ -4,7 +4,7 @@ use cilplan_analyzer::Workspace;
 use cilplan_analyzer::il::{Instruction, Opcode};
 use cilplan_model::{Arguments, ModuleId, Type, TypeId};
 
-use super::shared_form;
+use super::canonical;
 
 /// The condition of a branch.
 #[derive(Clone, Copy)]
@@ -76,14 +76,14 @@ impl TypeTest {
             }
             Question::AreSame(a, b) => {
                 let (a, b) = (closed(a), closed(b));
-                let shared = |ty| match workspace.is_value_type(ty)? {
-                    true => shared_form::of_type(workspace, ty),
+                let canonical = |ty| match workspace.is_value_type(ty)? {
+                    true => canonical::of_type(workspace, ty),
                     false => Some(TypeId::CANON),
                 };
-                if shared(a)? != shared(b)? {
+                if canonical(a)? != canonical(b)? {
                     false
                 } else {
-                    // A shared form may stand for either of two different types.
+                    // A canonical form may stand for either of two different types.
                     (a == b && a != TypeId::CANON && types.parts(a).next().is_none())
                         .then_some(true)?
                 }

@@ -5,13 +5,12 @@ use std::rc::Rc;
 use cilplan_analyzer::il::{Handler, Opcode};
 use cilplan_analyzer::metadata::rows;
 use cilplan_analyzer::{Operand, Workspace};
-use cilplan_model::{Def, Method, ModuleId, Table, Token, Type, TypeId};
+use cilplan_model::{Def, Method, ModuleId, Table, Type, TypeId};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::outline::body_of;
-use super::shared_form;
+use super::canonical;
 
 /// The most bytes of IL that the JIT inlines without being told to, or having a profile.
 const INLINE_BYTES: usize = 128;
@@ -39,7 +38,7 @@ struct Effects {
 }
 
 /// Works out what instances need, and remembers what they have in common.
-pub(super) struct Needs<'w> {
+pub(super) struct AssemblyLoads<'w> {
     workspace: &'w Workspace,
     /// For each module, the facades on the way to the types that it refers to.
     routes: FxHashMap<ModuleId, FxHashMap<TypeId, Modules>>,
@@ -48,7 +47,7 @@ pub(super) struct Needs<'w> {
     inlined: FxHashMap<Method, Rc<[Method]>>,
 }
 
-impl<'w> Needs<'w> {
+impl<'w> AssemblyLoads<'w> {
     pub(super) fn new(workspace: &'w Workspace) -> Self {
         let (routes, direct, whole, inlined) = Default::default();
         Self { workspace, routes, direct, whole, inlined }
@@ -67,7 +66,7 @@ impl<'w> Needs<'w> {
             steps.insert(Step::Read(method.def));
             bodies.extend(self.inlined(method).iter().copied());
         }
-        for argument in shared_form::arguments(workspace, instance) {
+        for argument in canonical::arguments(workspace, instance) {
             each_named(workspace, argument, &mut |def| _ = steps.insert(Step::Load(def)));
         }
 
@@ -76,9 +75,8 @@ impl<'w> Needs<'w> {
             modules.extend(self.whole(step)?);
         }
         let is_safe = |&module: &ModuleId| {
-            let globals = Def::new(module, Token::new(Table::TypeDef, 1));
             !workspace.identity(module).is_reference_assembly
-                && workspace.static_constructor(globals).is_none()
+                && workspace.module_initializer(module).is_none()
         };
         let mut modules: Vec<_> = modules.into_iter().collect();
         modules.sort_by_key(|&module| workspace.key(module));
@@ -89,22 +87,20 @@ impl<'w> Needs<'w> {
     fn inlined(&mut self, method: Method) -> Rc<[Method]> {
         let (workspace, types) = (self.workspace, self.workspace.types());
         let find = || {
-            let Some(body) = body_of(workspace, method.def) else { return Rc::default() };
+            let Some(body) = workspace.runnable_body(method.def) else { return Rc::default() };
             let arguments = types.arguments_within(method);
-            let mut prefix = None;
-            let callees = body.instructions().map_while(Result::ok).filter_map(|instruction| {
+            let callees = body.prefixed().map_while(Result::ok).filter_map(|instruction| {
                 let (module, token) = (method.def.module, instruction.token());
-                if instruction.opcode == Opcode::Constrained {
-                    prefix =
-                        Some(types.substitute(workspace.resolve_type(module, token), arguments));
-                }
                 if !matches!(instruction.opcode, Opcode::Call | Opcode::Callvirt | Opcode::Newobj) {
                     return None;
                 }
                 let callee =
                     types.substitute_method(workspace.resolve_method(module, token)?, arguments);
-                let exact = prefix.take().and_then(|it| workspace.dispatch(it, callee).method());
-                shared_form::of_method(workspace, exact.unwrap_or(callee))
+                let receiver = instruction
+                    .constrained
+                    .map(|it| types.substitute(workspace.resolve_type(module, it), arguments));
+                let exact = receiver.and_then(|it| workspace.dispatch(it, callee).method());
+                canonical::of_method(workspace, exact.unwrap_or(callee))
             });
             callees.filter(|callee| can_be_inlined(workspace, callee.def)).collect()
         };
@@ -160,7 +156,7 @@ impl Notes<'_> {
     fn body(&mut self, def: Def) {
         let workspace = self.workspace;
         self.effects.loads.insert(def);
-        let Some(body) = body_of(workspace, def) else {
+        let Some(body) = workspace.runnable_body(def) else {
             self.effects.is_unknown = true;
             return;
         };
@@ -280,5 +276,6 @@ fn routes(workspace: &Workspace, module: ModuleId) -> FxHashMap<TypeId, Modules>
 fn can_be_inlined(workspace: &Workspace, def: Def) -> bool {
     let flags = workspace.metadata(def).row::<rows::MethodDef>(def.token).impl_flags();
     let fits = |size| size <= INLINE_BYTES || flags.is_aggressive_inlining();
-    !flags.is_no_inlining() && body_of(workspace, def).is_some_and(|body| fits(body.code().len()))
+    !flags.is_no_inlining()
+        && workspace.runnable_body(def).is_some_and(|body| fits(body.code().len()))
 }
