@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
-use cilplan_analyzer::input::Source;
-use cilplan_analyzer::{Reference, Wave, Workspace, WorkspaceOptions};
+use cilplan_analyzer::input::{Exclusions, Source};
+use cilplan_analyzer::{Reference, WarningKind, Wave, Workspace, WorkspaceOptions};
 
 use crate::inputs::{Inputs, read_list};
 use crate::progress::Progress;
@@ -44,7 +44,15 @@ impl AnalysisArgs {
 
     /// Starts the threads, and lists the inputs.
     pub(crate) fn open(&self) -> anyhow::Result<Analysis> {
-        let workspace = Workspace::new(&self.inputs.start()?, &self.options()?);
+        self.open_except(&Exclusions::default())
+    }
+
+    /// The same, less the files that a configuration excludes.
+    pub(crate) fn open_except(&self, excluded: &Exclusions) -> anyhow::Result<Analysis> {
+        let mut options = self.options()?;
+        options.exclusions = self.inputs.exclusions()?;
+        options.exclusions.append(excluded);
+        let workspace = Workspace::new(&self.inputs.start()?, &options);
         let inputs = self.inputs.describe();
         Ok(Analysis {
             workspace: ManuallyDrop::new(workspace),
@@ -84,7 +92,14 @@ impl Analysis {
             if self.warns_of_missing_references {
                 missing.gather(&self.workspace, &wave);
             }
-            progress.suspend(|| self.workspace.take_warnings().iter().for_each(terminal::warning));
+            for warning in self.workspace.take_warnings() {
+                if warning.kind == WarningKind::Lost {
+                    progress.suspend(|| terminal::error(warning));
+                    status = Status::BAD_INPUT;
+                } else {
+                    progress.suspend(|| terminal::warning(warning));
+                }
+            }
             progress.advance(wave.bytes);
             modules += wave.modules().count();
             native += wave.skipped.len() as u64;

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use cilplan_analyzer::input::{Links, Source, discover};
+use cilplan_analyzer::input::{Exclusions, Links, Source, discover_except};
 use cilplan_analyzer::{Cause, InputError};
 use rayon::prelude::*;
 
@@ -21,13 +21,17 @@ const THREAD_STACK_BYTES: usize = 32 << 20;
 /// The inputs of a command.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Inputs {
-    /// Assemblies, directories to search, or .nupkg and .zip packages
+    /// Assemblies, directories to search, packages or single-file programs
     #[arg(value_name = "PATH", required_unless_present = "files_from")]
     paths: Vec<PathBuf>,
 
     /// Read more paths from FILE, one a line or separated by NUL; `-` is standard input
     #[arg(long, value_name = "FILE")]
     files_from: Option<PathBuf>,
+
+    /// Leave out the files and folders that match, also inside packages (repeatable)
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
 
     /// Number of threads [default: one for each core]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(..=1024))]
@@ -55,6 +59,15 @@ impl Inputs {
         }
     }
 
+    /// What `--exclude` leaves out.
+    pub(crate) fn exclusions(&self) -> anyhow::Result<Exclusions> {
+        let mut exclusions = Exclusions::default();
+        for glob in &self.exclude {
+            exclusions.add(glob, Path::new(".")).context("--exclude")?;
+        }
+        Ok(exclusions)
+    }
+
     /// Starts the threads, and gives all paths.
     pub(crate) fn start(&self) -> anyhow::Result<Vec<PathBuf>> {
         rayon::ThreadPoolBuilder::new()
@@ -76,7 +89,7 @@ impl Inputs {
         read: impl Fn(&Source) -> Result<T, Cause> + Sync,
         mut emit: impl FnMut(&Path, Result<T, &Cause>) -> io::Result<()>,
     ) -> anyhow::Result<Status> {
-        let found = discover(&self.start()?, Links::Skip);
+        let found = discover_except(&self.start()?, Links::Skip, &self.exclusions()?);
         let progress = Progress::new(found.sources.iter().map(Source::length).sum());
         let mut status = Status::FINE;
         let mut deliver = |path: &Path, result| match result {

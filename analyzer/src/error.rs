@@ -62,6 +62,12 @@ pub enum Cause {
     /// The system, or the package around it, did not give its bytes.
     #[error("unreadable: {0}")]
     Unreadable(io::Error),
+    /// It is something else, such as a project file. The text says what, and what to pass instead.
+    #[error("not an assembly: {0}")]
+    Foreign(&'static str),
+    /// It holds code in a form that this release cannot read.
+    #[error("not read: {0} is not supported")]
+    Unsupported(String),
 }
 
 impl From<Damage> for Cause {

@@ -17,6 +17,17 @@ pub fn unpacked_bytes(packed: u64) -> u64 {
     packed.saturating_mul(PACKAGE_EXPANSION).max(PACKAGE_ENTRY_ALLOWANCE)
 }
 
+/// Packages around a file.
+pub const PACKAGE_NESTING: u32 = 8;
+
+/// Bytes that any file on disk may unpack to, at all depths together.
+pub const NESTED_ALLOWANCE: u64 = 256 << 20;
+
+/// Bytes that a file on disk of this size may unpack to, at all depths together.
+pub fn nested_bytes(packed: u64) -> u64 {
+    packed.saturating_mul(PACKAGE_EXPANSION).max(NESTED_ALLOWANCE)
+}
+
 /// Bytes in the path of a source file, in a PDB.
 pub const SOURCE_PATH_BYTES: usize = 4_096;
 

@@ -1,26 +1,21 @@
-//! Searching directories and packages.
+//! Finding the assemblies in files, directories and packages.
 
-use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use walkdir::WalkDir;
+use cilplan_model::limits;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
-use super::{Origin, Package, Source};
+use super::entry::check_expansion;
+use super::kind::Kind;
+use super::walk::{Met, is_expected, look_at, meet_all};
+use super::{Exclusions, Links, Package, Source, names, netmodules};
 use crate::{Cause, InputError};
 
-const ASSEMBLY_EXTENSIONS: [&str; 4] = ["dll", "exe", "netmodule", "winmd"];
-
-/// What to do with a symbolic link to a file, inside a directory. One to a directory is never
-/// followed, so no search can loop.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Links {
-    /// Count it, and leave it out.
-    Skip,
-    /// Take the file that it leads to.
-    Follow,
-}
+/// What listing an entry and looking into it counts as, in unpacked bytes.
+const ENTRY_COST: u64 = 4 << 10;
 
 /// What some paths turned out to hold.
 #[derive(Debug, Default)]
@@ -32,67 +27,168 @@ pub struct Discovery {
     pub errors: Vec<InputError>,
     /// The links to assemblies that were left out, dangling ones included.
     pub skipped_links: usize,
+    /// Managed files under other names, which are inputs only as the modules of a manifest.
+    strays: Vec<Source>,
 }
 
-/// Lists the assemblies in files, directories and packages. No assembly is opened.
+/// Lists the assemblies in files, directories and packages.
 pub fn discover(paths: &[PathBuf], links: Links) -> Discovery {
-    let mut found = Discovery::default();
-    for path in paths {
-        if path.is_dir() {
-            found.search_directory(path, links);
-        } else if let Err(cause) = found.take_file(path) {
-            found.errors.push(InputError::new(path, cause));
-        }
-    }
-    found.sources.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+    discover_except(paths, links, &Exclusions::default())
+}
+
+/// Lists the assemblies in files, directories and packages, but for those that are excluded.
+pub fn discover_except(paths: &[PathBuf], links: Links, exclusions: &Exclusions) -> Discovery {
+    let met: Vec<Met> = meet_all(paths, links, exclusions).collect();
+    let mut found = (met.into_par_iter())
+        .fold(Discovery::default, |mut found, met| {
+            found.take(met, exclusions);
+            found
+        })
+        .reduce(Discovery::default, |mut found, more| {
+            found.append(more);
+            found
+        });
+    found.add_netmodules(exclusions);
+    found.sources.sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
     found.errors.sort_by(|a, b| a.path.cmp(&b.path));
     found
 }
 
-/// Whether a directory search takes a file with this name.
-pub fn is_assembly_name(path: &Path) -> bool {
-    has_extension(path, &ASSEMBLY_EXTENSIONS)
-}
-
-pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    let is_listed = |found: &OsStr| extensions.iter().any(|it| found.eq_ignore_ascii_case(it));
-    path.extension().is_some_and(is_listed)
-}
-
 impl Discovery {
-    fn take_file(&mut self, path: &Path) -> Result<(), Cause> {
-        let source = Source::on_disk(path.to_owned(), Origin::Named)?;
-        if let Some(package) = Package::at(path) {
-            self.sources.extend(package.assemblies()?);
-        } else {
-            self.sources.push(source);
+    fn take(&mut self, met: Met, exclusions: &Exclusions) {
+        match met {
+            Met::File(path, origin) => match look_at(path, origin) {
+                Ok(Some(file)) => self.take_file(&file, exclusions),
+                Ok(None) => {}
+                Err(error) => self.errors.push(error),
+            },
+            Met::SkippedLink => self.skipped_links += 1,
+            Met::Error(error) => self.errors.push(error),
+        }
+    }
+
+    fn take_file(&mut self, file: &Source, exclusions: &Exclusions) {
+        let budget = limits::nested_bytes(file.length());
+        let mut search = Search { exclusions, budget, spent: 0, found: Self::default() };
+        match search.take(file, 0) {
+            Ok(()) => self.append(search.found),
+            Err(PastBudget) => {
+                let (length, times) = (file.length(), limits::PACKAGE_EXPANSION);
+                let what = format!(
+                    "{length} bytes unpack to over {budget} in all, past the expansion limit of {times} times"
+                );
+                self.errors.push(InputError::new(file.path(), Cause::TooLarge(what)));
+            }
+        }
+    }
+
+    fn append(&mut self, mut other: Self) {
+        self.sources.append(&mut other.sources);
+        self.errors.append(&mut other.errors);
+        self.strays.append(&mut other.strays);
+        self.skipped_links += other.skipped_links;
+    }
+
+    /// A search has met all modules that are named as usual, so few manifests need to be opened.
+    fn add_netmodules(&mut self, exclusions: &Exclusions) {
+        let strays = std::mem::take(&mut self.strays);
+        let folders: FxHashSet<_> = strays.iter().map(|it| it.path().parent()).collect();
+        let modules: Vec<Source> = (self.sources.par_iter())
+            .filter(|it| it.is_given() || folders.contains(&it.path().parent()))
+            .flat_map_iter(netmodules::of)
+            .collect();
+        if !modules.is_empty() {
+            let mut known: FxHashSet<PathBuf> =
+                self.sources.iter().map(|it| it.path().to_owned()).collect();
+            let mut is_new = |path: &Path| !exclusions.excludes(path) && known.insert(path.into());
+            self.sources.extend(modules.into_iter().filter(|it| is_new(it.path())));
+        }
+    }
+}
+
+/// The search of one file on disk, through all the packages in it.
+struct Search<'a> {
+    exclusions: &'a Exclusions,
+    /// The bytes that the file may unpack to at all depths together, and those that it has so far.
+    budget: u64,
+    spent: u64,
+    found: Discovery,
+}
+
+struct PastBudget;
+
+impl Search<'_> {
+    /// Takes a file that has `depth` packages around it.
+    fn take(&mut self, file: &Source, depth: u32) -> Result<(), PastBudget> {
+        let kind = Kind::of(file).unwrap_or(Kind::Other);
+        let is_expected = is_expected(file);
+        match kind {
+            Kind::Wrapped(length) => self.spend_on(file, length)?,
+            Kind::Package(format) => {
+                self.spend_on(file, file.length())?;
+                let package = Package::new(file.clone(), format);
+                match entries(&package, depth) {
+                    Ok(entries) => return self.take_entries(&entries, depth + 1),
+                    Err(Cause::Native) if is_expected => {}
+                    Err(Cause::Native) => return Ok(()),
+                    Err(cause) => {
+                        self.found.errors.push(InputError::new(file.path(), cause));
+                        return Ok(());
+                    }
+                }
+            }
+            _ if is_expected => self.spend_on(file, file.length())?,
+            Kind::Managed => {
+                self.found.strays.push(file.clone());
+                return Ok(());
+            }
+            Kind::Other => return Ok(()),
+        }
+        self.found.sources.push(file.clone());
+        Ok(())
+    }
+
+    fn take_entries(&mut self, entries: &[Source], depth: u32) -> Result<(), PastBudget> {
+        self.spend(entries.len() as u64 * ENTRY_COST)?;
+        for namesakes in entries.chunk_by(|a, b| a.path().as_os_str() == b.path().as_os_str()) {
+            let (entry, path) = (&namesakes[0], namesakes[0].path());
+            if names::is_never_code(path) || self.exclusions.excludes(path) {
+                continue;
+            }
+            if namesakes.len() > 1 && is_expected(entry) {
+                let cause = io::Error::other("its package has several files of this name");
+                self.found.errors.push(InputError::new(path, cause));
+            } else {
+                self.take(entry, depth)?;
+            }
         }
         Ok(())
     }
 
-    fn search_directory(&mut self, root: &Path, links: Links) {
-        for entry in WalkDir::new(root).min_depth(1) {
-            let entry = match entry {
-                Ok(entry) if entry.file_type().is_dir() || !is_assembly_name(entry.path()) => {
-                    continue;
-                }
-                Ok(entry) => entry,
-                Err(error) => {
-                    let path = error.path().unwrap_or(root).to_owned();
-                    let cause = error.into_io_error().unwrap_or(io::ErrorKind::Other.into());
-                    self.errors.push(InputError::new(&path, cause));
-                    continue;
-                }
-            };
-            let is_link = entry.path_is_symlink();
-            if is_link && (links == Links::Skip || !entry.path().is_file()) {
-                self.skipped_links += 1;
-                continue;
-            }
-            match Source::listed(entry.path().to_owned(), is_link) {
-                Ok(source) => self.sources.push(source),
-                Err(error) => self.errors.push(InputError::new(entry.path(), error)),
-            }
-        }
+    /// A file that is past a limit by itself will not be unpacked, and gets an error of its own.
+    fn spend_on(&mut self, file: &Source, length: u64) -> Result<(), PastBudget> {
+        check_expansion(file.packed_length(), length).map_or(Ok(()), |()| self.spend(length))
     }
+
+    fn spend(&mut self, bytes: u64) -> Result<(), PastBudget> {
+        self.spent += bytes;
+        if self.spent > self.budget { Err(PastBudget) } else { Ok(()) }
+    }
+}
+
+/// The files of a package that has `depth` others around it, unless it is past a limit.
+fn entries(package: &Arc<Package>, depth: u32) -> Result<Vec<Source>, Cause> {
+    let entries = package.sources()?;
+    if depth >= limits::PACKAGE_NESTING {
+        let limit = limits::PACKAGE_NESTING;
+        return Err(Cause::TooLarge(format!("nesting of packages is past the limit of {limit}")));
+    }
+    let assemblies = entries.iter().filter(|it| names::is_assembly_name(it.path()));
+    let total = assemblies.map(Source::length).fold(0, u64::saturating_add);
+    if total > limits::PACKAGE_BYTES {
+        let limit = limits::PACKAGE_BYTES >> 30;
+        let what = format!("its assemblies unpack to {total} bytes, past the limit of {limit} GiB");
+        return Err(Cause::TooLarge(what));
+    }
+    Ok(entries)
 }

@@ -1,112 +1,131 @@
-//! Zip packages, whose entries are unpacked into memory one at a time.
+//! Files that hold other files, which are unpacked into memory one at a time.
 
 use std::cell::RefCell;
-use std::fs::File;
-use std::io::{self, BufReader, Read};
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Weak};
+use std::collections::VecDeque;
+use std::io;
+use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
-use cilplan_model::limits;
-use zip::ZipArchive;
-
-use super::discover::has_extension;
-use super::{Origin, Source, is_assembly_name};
-use crate::bytes::check_length;
+use super::entry::{Entries, Entry};
+use super::kind::Kind;
+use super::source::Origin;
+use super::{NuGetIdentity, Source, android, archive, bundle, foreign};
 use crate::{Bytes, Cause};
 
-const EXTENSIONS: [&str; 2] = ["nupkg", "zip"];
-
-type Archive = ZipArchive<BufReader<File>>;
+/// How many packages a thread keeps open.
+const KEPT_OPEN: usize = 4;
 
 thread_local! {
-    /// Entries are read package by package. Keeping only each thread's last one open parses a
-    /// directory about once, while a batch of any size holds no more than a few files.
-    static LAST_OPENED: RefCell<Option<(Weak<Package>, Archive)>> = const { RefCell::new(None) };
+    /// Entries are read package by package. Keeping each thread's last few open parses a directory
+    /// about once, while a batch of any size holds no more than those.
+    static LAST_OPENED: RefCell<VecDeque<Arc<Contents>>> = const { RefCell::new(VecDeque::new()) };
 }
 
-/// A `.nupkg` or `.zip` file.
+/// A zip archive, a single-file bundle or an Android assembly store, on disk or in another package.
 #[derive(Debug)]
 pub struct Package {
-    path: PathBuf,
+    file: Source,
+    format: Format,
+    /// Threads that have it open at the same time share one copy.
+    contents: Mutex<Weak<Contents>>,
+    nuget: OnceLock<Option<NuGetIdentity>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Format {
+    Zip,
+    /// A native program, which only its last bytes can show to be a bundle.
+    Bundle,
+    AndroidStore,
+}
+
+/// A package that is open.
+#[derive(Debug)]
+pub(super) struct Contents {
+    pub(super) bytes: Bytes,
+    /// Sorted by name. A name has `/` between its parts, and no part that is empty, `.` or `..`.
+    pub(super) entries: Entries,
 }
 
 impl Package {
-    /// The package at a path, if it is named like one.
+    pub(super) fn new(file: Source, format: Format) -> Arc<Self> {
+        Arc::new(Self { file, format, contents: Mutex::default(), nuget: OnceLock::new() })
+    }
+
+    /// The package at a path on disk, if the file starts like one.
     pub(crate) fn at(path: &Path) -> Option<Arc<Self>> {
-        has_extension(path, &EXTENSIONS).then(|| Arc::new(Self { path: path.to_owned() }))
+        let file = Source::on_disk(path.to_owned(), Origin::Named).ok()?;
+        match Kind::of(&file) {
+            Ok(Kind::Package(format)) => Some(Self::new(file, format)),
+            _ => None,
+        }
     }
 
     /// The package's own path.
     pub fn path(&self) -> &Path {
-        &self.path
+        self.file.path()
+    }
+
+    /// The package as a file.
+    pub fn file(&self) -> &Source {
+        &self.file
     }
 
     /// Every file in the package, assembly or not.
     pub fn sources(self: &Arc<Self>) -> Result<Vec<Source>, Cause> {
-        self.with_archive(|archive| {
-            let mut sources = Vec::new();
-            for index in 0..archive.len() {
-                let entry = archive.by_index_raw(index).map_err(io::Error::from)?;
-                if entry.is_file() {
-                    let mut path = self.path.clone().into_os_string();
-                    path.push(format!("!/{}", entry.name().replace('\\', "/")));
-                    let origin = Origin::Packed(Arc::clone(self), index);
-                    sources.push(Source { path: path.into(), length: entry.size(), origin });
-                }
-            }
-            Ok(sources)
-        })
+        let source = |(name, entry): &(String, Entry)| Source::packed(self, name, *entry);
+        Ok(self.contents()?.entries.iter().map(source).collect())
     }
 
-    pub(super) fn assemblies(self: &Arc<Self>) -> Result<Vec<Source>, Cause> {
-        let mut sources = self.sources()?;
-        // Archives made on macOS shadow each file with one that holds its extended attributes.
-        let is_shadow = |path: &Path| path.iter().any(|part| part == "__MACOSX");
-        sources.retain(|source| is_assembly_name(&source.path) && !is_shadow(&source.path));
-        let total = sources.iter().map(Source::length).fold(0, u64::saturating_add);
-        if total > limits::PACKAGE_BYTES {
-            let limit = limits::PACKAGE_BYTES >> 30;
-            let what =
-                format!("its assemblies unpack to {total} bytes, past the limit of {limit} GiB");
-            return Err(Cause::TooLarge(what));
-        }
-        Ok(sources)
+    /// The id and version in its `.nuspec`, if it is a NuGet package.
+    pub fn nuget(self: &Arc<Self>) -> Option<&NuGetIdentity> {
+        self.nuget.get_or_init(|| NuGetIdentity::of(self)).as_ref()
     }
 
-    pub(super) fn read(self: &Arc<Self>, index: usize) -> Result<Bytes, Cause> {
-        self.with_archive(|archive| {
-            let entry = archive.by_index(index).map_err(io::Error::from)?;
-            let (packed, length) = (entry.compressed_size(), entry.size());
-            check_length(length)?;
-            if length > limits::unpacked_bytes(packed) {
-                return Err(Cause::TooLarge(format!(
-                    "{packed} bytes unpack to {length}, past the expansion limit of {} times",
-                    limits::PACKAGE_EXPANSION
-                )));
-            }
-            // The stated length is only a claim: it neither sizes a large buffer nor is exceeded.
-            let mut bytes =
-                Vec::with_capacity(length.min(limits::PACKAGE_ENTRY_ALLOWANCE) as usize);
-            if entry.take(length + 1).read_to_end(&mut bytes)? as u64 != length {
-                return Err(io::Error::other("the entry is not of its stated length").into());
-            }
-            Ok(bytes.into())
-        })
+    pub(super) fn is_bundle(&self) -> bool {
+        self.format == Format::Bundle
     }
 
-    fn with_archive<T>(
-        self: &Arc<Self>,
-        read: impl FnOnce(&mut Archive) -> Result<T, Cause>,
-    ) -> Result<T, Cause> {
-        let this = Arc::downgrade(self);
-        let mut archive = match LAST_OPENED.take() {
-            Some((package, archive)) if package.ptr_eq(&this) => archive,
-            _ => {
-                ZipArchive::new(BufReader::new(File::open(&self.path)?)).map_err(io::Error::from)?
-            }
+    pub(super) fn contents(&self) -> Result<Arc<Contents>, Cause> {
+        let mut shared = self.contents.lock().unwrap_or_else(PoisonError::into_inner);
+        let contents = shared.upgrade().map_or_else(|| self.open().map(Arc::new), Ok)?;
+        *shared = Arc::downgrade(&contents);
+        LAST_OPENED.with_borrow_mut(|open| {
+            open.retain(|it| !Arc::ptr_eq(it, &contents));
+            open.truncate(KEPT_OPEN - 1);
+            open.push_front(Arc::clone(&contents));
+        });
+        Ok(contents)
+    }
+
+    fn open(&self) -> Result<Contents, Cause> {
+        let bytes = self.file.read_package()?;
+        let mut entries = match self.format {
+            Format::Zip => archive::entries(&bytes).map_err(|error| {
+                foreign::describe(self.path(), &bytes).map_or(error.into(), Cause::Foreign)
+            })?,
+            Format::Bundle => bundle::entries(&bytes)?,
+            Format::AndroidStore => android::entries(&self.file, &bytes)?,
         };
-        let result = read(&mut archive);
-        LAST_OPENED.set(Some((this, archive)));
-        result
+        // Entries that share their bytes would multiply the work that a small file can cause.
+        let packed = entries.iter().map(|(_, it)| it.packed_length).fold(0, u64::saturating_add);
+        if packed > bytes.len() as u64 {
+            return Err(io::Error::other("its entries overlap, or run past its end").into());
+        }
+        for (name, _) in &mut entries {
+            let parts = name.split(['/', '\\']).filter(|part| !matches!(*part, "" | "." | ".."));
+            *name = parts.collect::<Vec<_>>().join("/");
+        }
+        entries.retain(|(name, _)| !name.is_empty());
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(Contents { bytes, entries })
+    }
+}
+
+impl Contents {
+    /// The entries whose names start with `prefix`.
+    pub(super) fn starting_with(&self, prefix: &str) -> &[(String, Entry)] {
+        let rest = &self.entries[self.entries.partition_point(|it| it.0.as_str() < prefix)..];
+        &rest[..rest.partition_point(|it| it.0.starts_with(prefix))]
     }
 }

@@ -45,7 +45,7 @@ impl<'a> LazyReferences<'a> {
 
     fn open(&self) -> Option<SeenFrom<'_>> {
         let path = self.source.path();
-        let input = self.source.package().map_or(path, |package| package.path());
+        let input = self.source.outermost().path();
         let workspace =
             self.workspace.get_or_init(|| Workspace::new(&[input.to_owned()], self.options));
         Some(SeenFrom { workspace, module: workspace.input_at(path)? })

@@ -89,7 +89,10 @@ impl Workspace {
             let name = self.source(id).path().file_name().unwrap_or_default();
             name.eq_ignore_ascii_case(file_name) && self.catalog.load(id).is_ok()
         };
-        self.catalog.files_in(directory, &stem_of(Path::new(file_name))).into_iter().find(is_it)
+        let listed = self.catalog.files_in(directory, &stem_of(Path::new(file_name)));
+        // A module may have any extension.
+        let unlisted = || self.catalog.meet(&self.source(referrer).beside(file_name)?);
+        listed.into_iter().find(is_it).or_else(|| unlisted().filter(is_it))
     }
 
     fn bind_assembly(&self, referrer: ModuleId, row: rows::AssemblyRef<'_>) -> Option<ModuleId> {

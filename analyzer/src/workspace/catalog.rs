@@ -1,6 +1,6 @@
 //! Every file that a workspace has heard of, loaded or not.
 
-use std::fs;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, OnceLock};
@@ -10,8 +10,9 @@ use dashmap::DashMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Identity, Module, Reference};
-use crate::Cause;
-use crate::input::{Source, is_assembly_name};
+pub(super) use crate::input::real_path;
+use crate::input::{Folder, Source, assembly_stems};
+use crate::{Bytes, Cause};
 
 /// One file. All but `loaded` is small, and stays when the module is unloaded.
 pub(super) struct Slot {
@@ -19,7 +20,8 @@ pub(super) struct Slot {
     pub(super) directory: Arc<Directory>,
     pub(super) loaded: OnceLock<Result<Box<Module>, Cause>>,
     identity: OnceLock<Option<Identity>>,
-    hash: OnceLock<ContentHash>,
+    /// The hash and length of what a runtime would load.
+    content: OnceLock<(ContentHash, u64)>,
     pub(super) references: OnceLock<Box<[Reference]>>,
     pub(super) key: OnceLock<ModuleKey>,
     /// The last wave in which another directory needed it, or 0.
@@ -28,14 +30,16 @@ pub(super) struct Slot {
 
 /// A directory on disk or in a package, where the references of its files are looked for first.
 pub(super) struct Directory {
+    /// Its path, absolute and without links.
     pub(super) path: PathBuf,
+    pub(super) folder: Folder,
     listing: OnceLock<Listing>,
 }
 
 #[derive(Default)]
 pub(super) struct Listing {
-    /// The files that may be assemblies, by lower-case name without the extension.
-    files: FxHashMap<String, Vec<PathBuf>>,
+    /// The files that may be assemblies, by the lower-case names that those may have.
+    files: FxHashMap<String, Vec<OsString>>,
     /// The names of what look like programs, .NET ones first.
     pub(super) programs: Vec<String>,
 }
@@ -53,34 +57,27 @@ pub(super) struct Catalog {
 impl Catalog {
     /// Gives each distinct file an id. The result does not depend on how the files were spelled.
     pub(super) fn register(&mut self, sources: Vec<Source>) -> Vec<ModuleId> {
-        let mut resolved: FxHashMap<PathBuf, PathBuf> = FxHashMap::default();
-        let mut files: Vec<(bool, PathBuf, PathBuf, Source)> = Vec::new();
+        let mut resolved: FxHashMap<PathBuf, Arc<Directory>> = FxHashMap::default();
+        let mut files: Vec<(PathBuf, PathBuf, Arc<Directory>, Source)> = Vec::new();
         for source in sources {
-            let parent = source.path().parent().unwrap_or(Path::new(""));
-            let parent = resolved.entry(parent.to_owned()).or_insert_with(|| real_path(parent));
-            let place = parent.join(source.path().file_name().unwrap_or_default());
+            let parent = source.path().parent().unwrap_or(Path::new("")).to_owned();
+            let directory =
+                resolved.entry(parent).or_insert_with(|| self.directory_of(&source.folder()));
+            let place = directory.path.join(source.path().file_name().unwrap_or_default());
             let target = if source.may_be_link() { real_path(&place) } else { place.clone() };
-            files.push((place != target, place, target, source));
+            files.push((place, target, Arc::clone(directory), source));
         }
         // A file is known by its own place rather than by a link to it.
-        files.sort_by(|a, b| (a.0, a.1.as_os_str()).cmp(&(b.0, b.1.as_os_str())));
+        files.sort_by_cached_key(|(place, target, ..)| (place != target, OsString::from(place)));
 
-        let mut packed: FxHashMap<PathBuf, Vec<PathBuf>> = FxHashMap::default();
         let (mut ids, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
-        for (_, place, target, source) in files {
-            let directory = place.parent().unwrap_or(&place).to_owned();
-            if source.package().is_some() {
-                packed.entry(directory.clone()).or_default().push(place.clone());
-            }
+        for (_, target, directory, source) in files {
             let id = match self.registered.get(&target) {
                 Some(&id) => id,
-                None => self.push(source, self.directory(&directory)),
+                None => self.push(source, directory),
             };
             self.registered.insert(target, id);
             ids.extend(seen.insert(id).then_some(id));
-        }
-        for (directory, files) in packed {
-            self.directory(&directory).listing.get_or_init(|| Listing::of(files));
         }
         ids
     }
@@ -121,35 +118,56 @@ impl Catalog {
     }
 
     pub(super) fn fingerprint(&self, id: ModuleId) -> Fingerprint {
-        let Slot { source, loaded, hash, .. } = self.slot(id);
-        let hash = *hash.get_or_init(|| match loaded.get() {
-            Some(Ok(module)) => source.hash(module.metadata().file()),
-            _ => source.hash(&source.read().unwrap_or_else(|_| Vec::new().into())),
+        let Slot { source, loaded, content, .. } = self.slot(id);
+        let measure = |bytes: &Bytes| (source.hash(bytes), bytes.len() as u64);
+        let (hash, length) = *content.get_or_init(|| match loaded.get() {
+            Some(Ok(module)) => measure(module.metadata().file()),
+            _ => measure(&source.read_image().unwrap_or_else(|_| Vec::new().into())),
         });
         let mvid = self.identity(id).map(|identity| identity.mvid).unwrap_or_default();
-        Fingerprint { mvid, length: source.length(), hash }
+        Fingerprint { mvid, length, hash }
     }
 
-    /// The directory at a path that has no links in it.
+    /// The directory on disk at a path that has no links in it.
     pub(super) fn directory(&self, path: &Path) -> Arc<Directory> {
-        let new = || Arc::new(Directory { path: path.to_owned(), listing: OnceLock::new() });
-        self.directories.entry(path.to_owned()).or_insert_with(new).clone()
+        self.directory_at(path.to_owned(), Folder::on_disk(path))
     }
 
-    /// The files of a directory that are called `stem`, in lower case and with any extension.
+    /// The directory of a folder, on disk or in a package.
+    pub(super) fn directory_of(&self, folder: &Folder) -> Arc<Directory> {
+        match folder.package() {
+            Some(_) => self.directory_at(folder.real_path(), folder.clone()),
+            None => self.directory(&folder.real_path()),
+        }
+    }
+
+    /// The files of a directory that may hold the assembly `stem`, which is in lower case.
     pub(super) fn files_in(&self, directory: &Arc<Directory>, stem: &str) -> Vec<ModuleId> {
-        let meet = |path: &PathBuf| {
-            let registered = self.registered.get(path).copied();
-            registered.or_else(|| {
-                *self.met.entry(path.clone()).or_insert_with(|| {
-                    self.registered.get(&real_path(path)).copied().or_else(|| {
-                        let source = Source::listed(path.clone(), false).ok()?;
-                        Some(self.push(source, Arc::clone(directory)))
-                    })
-                })
+        let names = directory.listing().files.get(stem).into_iter().flatten();
+        names.filter_map(|name| self.file_in(directory, name)).collect()
+    }
+
+    /// The id of any file, which it is given now if it has none.
+    pub(super) fn meet(&self, source: &Source) -> Option<ModuleId> {
+        self.file_in(&self.directory_of(&source.folder()), source.path().file_name()?)
+    }
+
+    fn file_in(&self, directory: &Arc<Directory>, name: &OsStr) -> Option<ModuleId> {
+        let place = directory.path.join(name);
+        self.registered.get(&place).copied().or_else(|| {
+            *self.met.entry(place).or_insert_with(|| {
+                let source = directory.folder.file(name)?;
+                let registered = self.registered.get(&source.real_path()).copied();
+                Some(registered.unwrap_or_else(|| self.push(source, Arc::clone(directory))))
             })
-        };
-        directory.listing().files.get(stem).into_iter().flatten().filter_map(meet).collect()
+        })
+    }
+
+    fn directory_at(&self, path: PathBuf, folder: Folder) -> Arc<Directory> {
+        let entry = self.directories.entry(path.clone());
+        entry
+            .or_insert_with(|| Arc::new(Directory { path, folder, listing: OnceLock::new() }))
+            .clone()
     }
 
     fn push(&self, source: Source, directory: Arc<Directory>) -> ModuleId {
@@ -158,7 +176,7 @@ impl Catalog {
             directory,
             loaded: OnceLock::new(),
             identity: OnceLock::new(),
-            hash: OnceLock::new(),
+            content: OnceLock::new(),
             references: OnceLock::new(),
             key: OnceLock::new(),
             last_shared: AtomicU32::new(0),
@@ -168,25 +186,22 @@ impl Catalog {
 
 impl Directory {
     pub(super) fn listing(&self) -> &Listing {
-        self.listing.get_or_init(|| {
-            let entries = fs::read_dir(&self.path).into_iter().flatten().flatten();
-            Listing::of(entries.map(|entry| entry.path()).collect())
-        })
+        self.listing.get_or_init(|| Listing::of(self.folder.file_names()))
     }
 }
 
 impl Listing {
-    fn of(mut paths: Vec<PathBuf>) -> Self {
-        paths.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-        let names: Vec<String> = (paths.iter())
-            .map(|path| path.file_name().unwrap_or_default().to_string_lossy().to_lowercase())
-            .collect();
+    fn of(files: Vec<OsString>) -> Self {
+        let names: Vec<String> =
+            files.iter().map(|it| it.to_string_lossy().to_lowercase()).collect();
         let programs = |suffix| names.iter().filter_map(move |name| name.strip_suffix(suffix));
         let programs = programs(".runtimeconfig.json").chain(programs(".exe"));
         let mut listing =
             Self { programs: programs.map(str::to_owned).collect(), ..Self::default() };
-        for path in paths.into_iter().filter(|path| is_assembly_name(path)) {
-            listing.files.entry(stem_of(&path)).or_default().push(path);
+        for file in files {
+            for stem in assembly_stems(file.as_ref()) {
+                listing.files.entry(stem).or_default().push(file.clone());
+            }
         }
         listing
     }
@@ -195,10 +210,4 @@ impl Listing {
 /// The key that a file is found by: its name in lower case, without the extension.
 pub(super) fn stem_of(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase()
-}
-
-/// The path without links. One inside a package is only made absolute.
-pub(super) fn real_path(path: &Path) -> PathBuf {
-    let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
-    fs::canonicalize(path).or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.into())
 }

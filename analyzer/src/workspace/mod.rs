@@ -27,7 +27,7 @@ use self::warning::Warnings;
 pub use self::warning::{Warning, WarningKind};
 use self::waves::Schedule;
 pub use self::waves::{Group, Wave};
-use crate::input::{Links, Source, discover};
+use crate::input::{Exclusions, Links, Source, discover, discover_except};
 
 /// Where a workspace looks for references.
 #[derive(Clone, Debug, Default)]
@@ -37,6 +37,8 @@ pub struct WorkspaceOptions {
     pub references: Vec<PathBuf>,
     /// Whether to leave out the installed .NET, Mono and .NET Framework.
     pub no_default_references: bool,
+    /// The files that are no inputs. They can still be found as references.
+    pub exclusions: Exclusions,
 }
 
 /// A set of inputs and their references, with one interner for all their types.
@@ -58,7 +60,7 @@ pub struct Workspace {
 impl Workspace {
     /// Lists the inputs. Paths that cannot be read are reported with the first wave.
     pub fn new(paths: &[PathBuf], options: &WorkspaceOptions) -> Self {
-        let mut found = discover(paths, Links::Follow);
+        let mut found = discover_except(paths, Links::Follow, &options.exclusions);
         let mut references = discover(&options.references, Links::Follow);
         found.errors.append(&mut references.errors);
 
@@ -108,7 +110,7 @@ impl Workspace {
     #[inline]
     pub fn module(&self, id: ModuleId) -> &Module {
         self.catalog.load(id).unwrap_or_else(|cause| {
-            self.warn(id, WarningKind::Damaged, format!("can no longer be read: {cause}"));
+            self.warn(id, WarningKind::Lost, format!("can no longer be read: {cause}"));
             self.vanished.get_or_init(Module::default)
         })
     }

@@ -31,6 +31,8 @@ pub enum WarningKind {
     Damaged,
     /// Something else that a pass could not model.
     Unknown,
+    /// The file was changed or removed during the run, so all of it is unknown.
+    Lost,
 }
 
 impl fmt::Display for Warning {

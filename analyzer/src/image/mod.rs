@@ -1,11 +1,13 @@
-//! The PE file around the metadata (ECMA-335 II.25).
+//! The file around the metadata: PE (ECMA-335 II.25), or Webcil.
 
-use std::ops::Range;
+mod headers;
+mod webcil;
 
 use cilplan_model::{Table, Token};
-use object::read::pe::{ImageNtHeaders, optional_header_magic};
-use object::{LittleEndian as LE, pe};
+use object::pe;
 
+pub(crate) use self::headers::Shape;
+use self::headers::{Directory, Headers};
 use crate::il::Body;
 use crate::metadata::{Metadata, rows};
 use crate::{Bytes, Cause, Damage, Reader};
@@ -13,15 +15,12 @@ use crate::{Bytes, Cause, Damage, Reader};
 /// The CLI header's flag for an entry point that is an address, not a token.
 const NATIVE_ENTRY_POINT: u32 = 0x10;
 
-/// How ELF and Mach-O files start.
-const NATIVE_MAGICS: [&[u8]; 4] =
-    [b"\x7FELF", b"\xCF\xFA\xED\xFE", b"\xCE\xFA\xED\xFE", b"\xCA\xFE\xBA\xBE"];
-
-/// A managed PE file.
+/// A managed PE or Webcil file.
 #[derive(Debug, Default)]
 pub struct Image {
     metadata: Metadata,
     headers: Headers,
+    cli_flags: u32,
     entry_point: Token,
     native_header: Directory,
 }
@@ -38,34 +37,15 @@ pub struct DebugEntry<'a> {
     pub data: Reader<'a>,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-struct Directory {
-    address: u32,
-    size: u32,
-}
-
-#[derive(Debug)]
-struct Section {
-    address: u32,
-    bytes: Range<usize>,
-}
-
-#[derive(Debug, Default)]
-struct Headers {
-    sections: Vec<Section>,
-    cli: Directory,
-    debug: Directory,
-    /// Where the PE headers start, for errors about what they point to.
-    offset: usize,
-}
-
 impl Image {
     /// Reads the headers of a file, and finds its tables and heaps.
     pub fn parse(bytes: Bytes) -> Result<Self, Cause> {
-        if NATIVE_MAGICS.iter().any(|magic| bytes.starts_with(magic)) {
-            return Err(Cause::Native);
-        }
-        let headers = Headers::parse(&bytes)?;
+        let headers = match Shape::of(&bytes) {
+            Shape::Unix => return Err(Cause::Native),
+            Shape::Webcil => webcil::headers(Reader::new(&bytes, 0))?,
+            Shape::WebAssembly => webcil::headers(webcil::payload(&bytes)?)?,
+            _ => Headers::of_pe(&bytes)?,
+        };
         if headers.cli.address == 0 {
             return Err(Cause::Native);
         }
@@ -88,7 +68,19 @@ impl Image {
         if metadata.count(Table::Module) == 0 {
             return Err(Damage::new("metadata without a Module row", root.start).into());
         }
-        Ok(Self { metadata, headers, entry_point, native_header })
+        Ok(Self { metadata, headers, cli_flags: flags, entry_point, native_header })
+    }
+
+    /// The machine of its COFF header. Webcil has none.
+    #[doc(hidden)]
+    pub fn machine(&self) -> Option<u16> {
+        self.headers.machine
+    }
+
+    /// The flags of its CLI header (II.25.3.3.1).
+    #[doc(hidden)]
+    pub fn cli_flags(&self) -> u32 {
+        self.cli_flags
     }
 
     /// The tables and heaps.
@@ -136,70 +128,11 @@ impl Image {
         let mut directory = self.at(address)?.take(size as usize, what)?;
         while let Ok(entry) = directory.take(size_of::<pe::ImageDebugDirectory>(), what) {
             let field = |offset| entry.after(offset, what)?.read::<u32>(what);
-            let mut data = Reader::new(self.metadata.file(), 0).after(field(24)? as usize, what)?;
+            let start = self.headers.base.saturating_add(field(24)? as usize);
+            let mut data = Reader::new(self.metadata.file(), 0).after(start, what)?;
             let data = data.take(field(16)? as usize, what)?;
             entries.push(DebugEntry { kind: field(12)?, stamp: field(4)?, data });
         }
         Ok(entries)
-    }
-}
-
-impl Directory {
-    fn read(reader: &mut Reader<'_>, what: &str) -> Result<Self, Damage> {
-        Ok(Self { address: reader.read(what)?, size: reader.read(what)? })
-    }
-}
-
-impl Headers {
-    fn parse(file: &[u8]) -> Result<Self, Damage> {
-        let dos = pe::ImageDosHeader::parse(file).map_err(|_| {
-            let is_cut = file.starts_with(b"MZ");
-            Damage::new(if is_cut { "truncated DOS header" } else { "no MZ signature" }, 0)
-        })?;
-        let offset = dos.nt_headers_offset();
-        match optional_header_magic(file) {
-            Ok(pe::IMAGE_NT_OPTIONAL_HDR64_MAGIC) => {
-                Self::read::<pe::ImageNtHeaders64>(file, offset)
-            }
-            _ => Self::read::<pe::ImageNtHeaders32>(file, offset),
-        }
-        .map_err(|error| Damage::new(format!("bad PE header ({error})"), offset as usize))
-    }
-
-    fn read<Nt: ImageNtHeaders>(file: &[u8], start: u32) -> object::Result<Self> {
-        let mut offset = start.into();
-        let (nt, directories) = Nt::parse(file, &mut offset)?;
-        let directory = |index| {
-            let (address, size) = directories.get(index).map_or((0, 0), |it| it.address_range());
-            Directory { address, size }
-        };
-        let mut sections: Vec<_> = (nt.sections(file, offset)?.iter())
-            .filter(|header| header.size_of_raw_data.get(LE) > 0)
-            .map(|header| {
-                let start = header.pointer_to_raw_data.get(LE) as usize;
-                let end = start.saturating_add(header.size_of_raw_data.get(LE) as usize);
-                Section { address: header.virtual_address.get(LE), bytes: start..end }
-            })
-            .collect();
-        sections.sort_by_key(|section| section.address);
-        Ok(Self {
-            sections,
-            cli: directory(pe::IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR),
-            debug: directory(pe::IMAGE_DIRECTORY_ENTRY_DEBUG),
-            offset: start as usize,
-        })
-    }
-
-    #[inline]
-    fn at<'a>(&self, file: &'a [u8], address: u32, what: &str) -> Result<Reader<'a>, Damage> {
-        let find = || {
-            let index = self.sections.partition_point(|section| section.address <= address);
-            let section = &self.sections[index.checked_sub(1)?];
-            let start = section.bytes.start.checked_add((address - section.address) as usize)?;
-            Some(Reader::new(file.get(start..section.bytes.end)?, start))
-        };
-        find().ok_or_else(|| {
-            Damage::new(format!("{what} at address {address:#x} is in no PE section"), self.offset)
-        })
     }
 }
