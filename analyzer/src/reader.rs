@@ -69,7 +69,8 @@ impl<'a> Reader<'a> {
 
     /// A little-endian number.
     #[inline]
-    pub(crate) fn read<N>(&mut self, structure: &str) -> Result<N, Damage>
+    #[doc(hidden)]
+    pub fn read<N>(&mut self, structure: &str) -> Result<N, Damage>
     where
         N: TryFromCtx<'a, Endian, Error = scroll::Error>,
     {
@@ -93,7 +94,8 @@ impl<'a> Reader<'a> {
 
     /// A compressed unsigned integer (II.23.2).
     #[inline]
-    pub(crate) fn compressed(&mut self, structure: &str) -> Result<u32, Damage> {
+    #[doc(hidden)]
+    pub fn compressed(&mut self, structure: &str) -> Result<u32, Damage> {
         let (value, rest) = match *self.rest {
             [a @ 0..0x80, ref rest @ ..] => (u32::from(a), rest),
             [a @ 0x80..0xC0, b, ref rest @ ..] => (u32::from_be_bytes([0, 0, a & 0x3F, b]), rest),

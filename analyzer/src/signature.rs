@@ -8,15 +8,15 @@ use crate::{Damage, Reader};
 
 const WHAT: &str = "signature";
 
-const POINTER: u8 = 0x0F;
-const BY_REF: u8 = 0x10;
+pub(crate) const POINTER: u8 = 0x0F;
+pub(crate) const BY_REF: u8 = 0x10;
 pub(crate) const VALUE_TYPE: u8 = 0x11;
 pub(crate) const CLASS: u8 = 0x12;
 const CLASS_PARAMETER: u8 = 0x13;
-const ARRAY: u8 = 0x14;
+pub(crate) const ARRAY: u8 = 0x14;
 pub(crate) const GENERIC_INSTANCE: u8 = 0x15;
 const FUNCTION_POINTER: u8 = 0x1B;
-const VECTOR: u8 = 0x1D;
+pub(crate) const VECTOR: u8 = 0x1D;
 const METHOD_PARAMETER: u8 = 0x1E;
 const REQUIRED_MODIFIER: u8 = 0x1F;
 const OPTIONAL_MODIFIER: u8 = 0x20;
@@ -81,6 +81,9 @@ pub(crate) trait Builder {
     fn build(&mut self, node: Node<'_, Self::Term>) -> Self::Term;
 
     fn modifier(&mut self, _modifier: Token) {}
+
+    /// Told of each token in the blob, and where in the file it lies.
+    fn token(&mut self, _token: Token, _place: std::ops::Range<usize>) {}
 }
 
 pub(crate) type Terms<T> = SmallVec<[T; 8]>;
@@ -133,7 +136,8 @@ impl<'a, B: Builder> Walker<'a, B> {
     fn modifiers(&mut self, reader: &mut Reader<'a>) -> Result<(), Damage> {
         loop {
             if reader.skip_if(REQUIRED_MODIFIER) || reader.skip_if(OPTIONAL_MODIFIER) {
-                self.builder.modifier(self.token(reader)?);
+                let modifier = self.token(reader)?;
+                self.builder.modifier(modifier);
             } else if !reader.skip_if(SENTINEL) {
                 return Ok(());
             }
@@ -196,10 +200,11 @@ impl<'a, B: Builder> Walker<'a, B> {
         Ok(terms)
     }
 
-    fn token(&self, reader: &mut Reader<'a>) -> Result<Token, Damage> {
+    fn token(&mut self, reader: &mut Reader<'a>) -> Result<Token, Damage> {
         let start = *reader;
         type_token(reader.compressed(WHAT)?)
             .filter(|&token| self.metadata.contains(token))
+            .inspect(|&token| self.builder.token(token, start.offset()..reader.offset()))
             .ok_or_else(|| start.damage("missing type in a signature"))
     }
 }

@@ -132,6 +132,12 @@ impl Opcode {
         Self::FACTS[self as usize].mnemonic
     }
 
+    /// Its byte, after `0xFE` in the high one if it has two.
+    #[doc(hidden)]
+    pub const fn encoding(self) -> u16 {
+        Self::FACTS[self as usize].encoding
+    }
+
     /// What follows it.
     #[inline]
     pub const fn operand(self) -> OperandKind {

@@ -12,10 +12,10 @@ use crate::{Damage, Reader};
 pub(super) const TABLE_SLOTS: usize = 64;
 const MOST_COLUMNS: usize = 9;
 
-const WIDE_STRINGS: u8 = 0x01;
-const WIDE_GUIDS: u8 = 0x02;
-const WIDE_BLOBS: u8 = 0x04;
-const EXTRA_DATA: u8 = 0x40;
+pub(super) const WIDE_STRINGS: u8 = 0x01;
+pub(super) const WIDE_GUIDS: u8 = 0x02;
+pub(super) const WIDE_BLOBS: u8 = 0x04;
+pub(super) const EXTRA_DATA: u8 = 0x40;
 
 #[derive(Debug)]
 pub(super) struct Layout {
@@ -24,6 +24,9 @@ pub(super) struct Layout {
     pub(super) guids: Range<usize>,
     pub(super) blobs: Range<usize>,
     pub(super) pdb: Range<usize>,
+    pub(super) version: Range<usize>,
+    pub(super) table_stream: Range<usize>,
+    pub(super) is_uncompressed: bool,
     pub(super) tables: [TableLayout; TABLE_SLOTS],
 }
 
@@ -62,8 +65,17 @@ impl CellLayout {
 
 impl Default for Layout {
     fn default() -> Self {
-        let tables = [TableLayout::default(); TABLE_SLOTS];
-        Self { strings: 0..0, user_strings: 0..0, guids: 0..0, blobs: 0..0, pdb: 0..0, tables }
+        Self {
+            strings: 0..0,
+            user_strings: 0..0,
+            guids: 0..0,
+            blobs: 0..0,
+            pdb: 0..0,
+            version: 0..0,
+            table_stream: 0..0,
+            is_uncompressed: false,
+            tables: [TableLayout::default(); TABLE_SLOTS],
+        }
     }
 }
 
@@ -75,9 +87,10 @@ impl Layout {
         }
         let mut headers = root.after(12, what)?;
         let version_length: u32 = headers.read(what)?;
-        headers = headers.after(version_length as usize, what)?.after(2, what)?;
+        let version = headers.take(version_length as usize, what)?.offset()..headers.offset();
+        headers.take(2, what)?;
 
-        let mut layout = Self::default();
+        let mut layout = Self { version, ..Self::default() };
         let mut widths = Widths { heaps: 0, rows: [0; TABLE_SLOTS], are_all_wide: false };
         let mut tables = None;
         for _ in 0..headers.read::<u16>(what)? {
@@ -89,7 +102,10 @@ impl Layout {
             let stream = root.after(offset as usize, what)?.take(size as usize, what)?;
             let range = stream.offset()..stream.offset() + size as usize;
             match name {
-                b"#~" | b"#-" => tables = Some(stream),
+                b"#~" | b"#-" => {
+                    tables = Some(stream);
+                    (layout.table_stream, layout.is_uncompressed) = (range, name == b"#-");
+                }
                 b"#Strings" => layout.strings = range,
                 b"#US" => layout.user_strings = range,
                 b"#GUID" => layout.guids = range,
@@ -173,14 +189,14 @@ fn read_row_counts(
 }
 
 /// What decides between two and four bytes for a cell.
-struct Widths {
-    heaps: u8,
-    rows: [u32; TABLE_SLOTS],
-    are_all_wide: bool,
+pub(super) struct Widths {
+    pub(super) heaps: u8,
+    pub(super) rows: [u32; TABLE_SLOTS],
+    pub(super) are_all_wide: bool,
 }
 
 impl Widths {
-    fn is_wide(&self, column: Column) -> bool {
+    pub(super) fn is_wide(&self, column: Column) -> bool {
         let overflows = |table: Table, bits: u32| self.rows[table as usize] >> bits != 0;
         match column {
             Column::U16 => false,

@@ -9,6 +9,8 @@ mod flags;
 mod layout;
 mod lookup;
 mod openness;
+#[doc(hidden)]
+pub mod raw;
 pub mod rows;
 mod text;
 mod validate;

@@ -69,6 +69,12 @@ impl Pdb {
         Ok(Self(metadata))
     }
 
+    /// Its tables and heaps.
+    #[doc(hidden)]
+    pub fn metadata(&self) -> &Metadata {
+        &self.0
+    }
+
     /// The methods of the assembly, as far as the PDB knows of them.
     pub fn methods(&self) -> impl Iterator<Item = Token> + use<> {
         let rows = self.0.tokens(Table::MethodDebugInformation);
