@@ -29,6 +29,10 @@ pub(crate) struct AnalysisArgs {
     /// Do not look for references in the installed .NET, Mono or .NET Framework
     #[arg(long)]
     no_default_references: bool,
+
+    /// Bind the assets of this runtime identifier, such as win-x64 [default: this machine's]
+    #[arg(long)]
+    rid: Option<String>,
 }
 
 impl AnalysisArgs {
@@ -39,6 +43,7 @@ impl AnalysisArgs {
             options.references.extend(read_list(list)?);
         }
         options.no_default_references = self.no_default_references;
+        options.rid.clone_from(&self.rid);
         Ok(options)
     }
 

@@ -79,6 +79,7 @@ impl PolicyArgs {
         let mut config = path.map(|path| Config::read(&path)).transpose()?.unwrap_or_default();
         let mut options = CheckOptions::default();
         options.target = self.target.or(config.target).unwrap_or(options.target);
+        options.retarget = self.target.or(config.target) == Some(Target::Net);
         options.entry_point = self.entry_point;
         let baseline_path = self.baseline.clone().or_else(|| config.baseline.clone());
         let applies = |rule: &&Rule| rule.targets.contains(&options.target);

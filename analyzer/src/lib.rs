@@ -45,6 +45,7 @@ mod ready_to_run;
 mod resolve;
 pub mod security;
 mod signature;
+mod strong_name;
 mod workspace;
 
 pub use bytes::Bytes;
@@ -55,6 +56,8 @@ pub use reader::Reader;
 pub use resolve::{
     Ancestor, Ancestry, Dispatch, FileNames, Interfaces, Local, Opaque, Operand, Signature,
 };
+#[doc(hidden)]
+pub use workspace::binding;
 pub use workspace::{
     Facts, Family, Group, Identity, Module, Reference, RowCache, Warning, WarningKind, Wave,
     Workspace, WorkspaceOptions,

@@ -23,11 +23,13 @@ pub struct CheckOptions {
     pub target: Target,
     /// Whether only the code that the inputs' entry points reach counts.
     pub entry_point: bool,
+    /// Whether .NET Framework code is linked against modern .NET, as for a port.
+    pub retarget: bool,
 }
 
 impl Default for CheckOptions {
     fn default() -> Self {
-        Self { target: Target::Net, entry_point: false }
+        Self { target: Target::Net, entry_point: false, retarget: false }
     }
 }
 
@@ -80,7 +82,7 @@ impl<'a> Checker<'a> {
     }
 
     fn check_group(&self, workspace: &Workspace, group: &Group) -> Vec<Finding> {
-        let CheckOptions { target, entry_point } = self.options;
+        let CheckOptions { target, entry_point, retarget } = self.options;
         let calls = &CallGraph::new(workspace, &group.modules, Roots::entry_points_if(entry_point));
         self.has_roots.fetch_or(calls.has_roots(), Relaxed);
         let mut modules = group.modules.clone();
@@ -91,7 +93,8 @@ impl<'a> Checker<'a> {
         }
 
         let of_group = || {
-            let context = GroupContext { workspace, group, calls, facts: &Facts::default() };
+            let context =
+                GroupContext { workspace, group, calls, retarget, facts: &Facts::default() };
             self.run(workspace, |check, drafts| {
                 if let Check::Group(check) = check {
                     check(&context, drafts);
@@ -100,7 +103,8 @@ impl<'a> Checker<'a> {
         };
         let of_module = |&module| {
             let (metadata, libraries) = (workspace.module(module).metadata(), &self.libraries);
-            let context = ModuleContext { workspace, module, metadata, target, libraries };
+            let context =
+                ModuleContext { workspace, module, metadata, target, retarget, libraries };
             self.run(workspace, |check, drafts| {
                 if let Check::Module(check) = check {
                     check(&context, drafts);

@@ -20,6 +20,8 @@ pub(crate) struct GroupContext<'a> {
     pub(crate) group: &'a Group,
     /// Its calls. Their roots say whether only what an entry point reaches counts.
     pub(crate) calls: &'a CallGraph<'a>,
+    /// The second argument of [`Workspace::link_view`].
+    pub(crate) retarget: bool,
     pub(crate) facts: &'a Facts,
 }
 
@@ -37,6 +39,8 @@ pub(crate) struct ModuleContext<'a> {
     pub(crate) module: ModuleId,
     pub(crate) metadata: &'a Metadata,
     pub(crate) target: Target,
+    /// The second argument of [`Workspace::link_view`].
+    pub(crate) retarget: bool,
     /// The native libraries among all inputs, which are listed when a rule first needs them.
     pub(crate) libraries: &'a OnceLock<Shelf>,
 }

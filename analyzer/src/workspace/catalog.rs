@@ -1,5 +1,6 @@
 //! Every file that a workspace has heard of, loaded or not.
 
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU32;
@@ -34,6 +35,8 @@ pub(super) struct Directory {
     pub(super) path: PathBuf,
     pub(super) folder: Folder,
     listing: OnceLock<Listing>,
+    /// By name in lower case.
+    subfolders: OnceLock<FxHashMap<String, Vec<Folder>>>,
 }
 
 #[derive(Default)]
@@ -42,6 +45,8 @@ pub(super) struct Listing {
     files: FxHashMap<String, Vec<OsString>>,
     /// The names of what look like programs, .NET ones first.
     pub(super) programs: Vec<String>,
+    /// The `.json` and `.config` files, by name in lower case.
+    pub(super) companions: BTreeMap<String, OsString>,
 }
 
 #[derive(Default)]
@@ -152,6 +157,12 @@ impl Catalog {
         self.file_in(&self.directory_of(&source.folder()), source.path().file_name()?)
     }
 
+    /// Another id for the same file, which is loaded apart from it.
+    pub(super) fn duplicate(&self, id: ModuleId) -> ModuleId {
+        let slot = self.slot(id);
+        self.push(slot.source.clone(), Arc::clone(&slot.directory))
+    }
+
     fn file_in(&self, directory: &Arc<Directory>, name: &OsStr) -> Option<ModuleId> {
         let place = directory.path.join(name);
         self.registered.get(&place).copied().or_else(|| {
@@ -166,7 +177,14 @@ impl Catalog {
     fn directory_at(&self, path: PathBuf, folder: Folder) -> Arc<Directory> {
         let entry = self.directories.entry(path.clone());
         entry
-            .or_insert_with(|| Arc::new(Directory { path, folder, listing: OnceLock::new() }))
+            .or_insert_with(|| {
+                Arc::new(Directory {
+                    path,
+                    folder,
+                    listing: OnceLock::new(),
+                    subfolders: OnceLock::new(),
+                })
+            })
             .clone()
     }
 
@@ -188,6 +206,33 @@ impl Directory {
     pub(super) fn listing(&self) -> &Listing {
         self.listing.get_or_init(|| Listing::of(self.folder.file_names()))
     }
+
+    /// Its name in lower case.
+    pub(super) fn name(&self) -> String {
+        lower_case_name(&self.path)
+    }
+
+    /// The lower-case names that its assemblies may have, in no order.
+    pub(super) fn stems(&self) -> impl Iterator<Item = &String> {
+        self.listing().files.keys()
+    }
+
+    /// The `.json` or `.config` file with this name in lower case.
+    pub(super) fn companion(&self, name: &str) -> Option<Source> {
+        self.folder.file(self.listing().companions.get(name)?)
+    }
+
+    /// The folder of this name, or else of this name in another letter case.
+    pub(super) fn subfolder(&self, name: &str) -> Option<&Folder> {
+        let subfolders = self.subfolders.get_or_init(|| {
+            let mut by_name = FxHashMap::<_, Vec<_>>::default();
+            for folder in self.folder.folders() {
+                by_name.entry(lower_case_name(folder.path())).or_default().push(folder);
+            }
+            by_name
+        });
+        subfolders.get(&name.to_lowercase())?.iter().min_by_key(|it| !it.path().ends_with(name))
+    }
 }
 
 impl Listing {
@@ -198,13 +243,20 @@ impl Listing {
         let programs = programs(".runtimeconfig.json").chain(programs(".exe"));
         let mut listing =
             Self { programs: programs.map(str::to_owned).collect(), ..Self::default() };
-        for file in files {
+        for (file, name) in files.into_iter().zip(names) {
+            if name.ends_with(".json") || name.ends_with(".config") {
+                listing.companions.insert(name, file.clone());
+            }
             for stem in assembly_stems(file.as_ref()) {
                 listing.files.entry(stem).or_default().push(file.clone());
             }
         }
         listing
     }
+}
+
+fn lower_case_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 /// The key that a file is found by: its name in lower case, without the extension.

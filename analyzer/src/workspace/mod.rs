@@ -1,11 +1,10 @@
 //! The inputs of one run, and everything that they reference.
 
 mod admission;
-mod binding;
+pub mod binding;
 mod cache;
 mod catalog;
 mod closure;
-mod framework;
 mod identity;
 mod module;
 mod warning;
@@ -39,6 +38,11 @@ pub struct WorkspaceOptions {
     pub no_default_references: bool,
     /// The files that are no inputs. They can still be found as references.
     pub exclusions: Exclusions,
+    /// The runtime identifier, such as `win-x64`, whose assets apply. By default, this machine's.
+    pub rid: Option<String>,
+    /// Whether an input can be a reference only of its own deployment and its own container, so
+    /// that no result depends on what else is in the batch.
+    pub isolate_inputs: bool,
 }
 
 /// A set of inputs and their references, with one interner for all their types.

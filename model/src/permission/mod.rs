@@ -48,4 +48,4 @@ pub use resources::{Access, Resources};
 pub use set::PermissionSet;
 pub use setting::Setting;
 pub use truth::Truth;
-pub use xml::{XmlPermission, XmlSet};
+pub use xml::{XmlPermission, XmlSet, nests_too_deeply};

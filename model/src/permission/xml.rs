@@ -167,7 +167,8 @@ fn misplaced(element: Node<'_, '_>, expected: &str) -> Error {
 }
 
 /// The parser recurses for each level of elements, so their depth is bounded first.
-fn nests_too_deeply(mut text: &str) -> bool {
+#[doc(hidden)]
+pub fn nests_too_deeply(mut text: &str) -> bool {
     const SKIPPED: [(&str, &str); 3] = [("!--", "-->"), ("![CDATA[", "]]>"), ("?", "?>")];
     let mut depth = 0_u32;
     while let Some((_, markup)) = text.split_once('<') {
