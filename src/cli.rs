@@ -58,6 +58,8 @@ commands! {
     Record => record,
     /// Write a plan's instances in a form that a stock runtime takes
     Export => export,
+    /// Write copies in which the role checks that .NET ignores hold again
+    Weave => weave,
     /// Print the completion script for a shell
     Completions => completions,
     /// Write the manual pages

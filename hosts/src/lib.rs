@@ -9,5 +9,7 @@ pub mod coreclr;
 pub mod mono;
 pub mod mono_record;
 mod stats;
+#[doc(hidden)]
+pub mod weave;
 
 pub use stats::Stats;

@@ -15,5 +15,6 @@ pub(crate) mod scan;
 pub(crate) mod security;
 pub(crate) mod show;
 pub(crate) mod verify;
+pub(crate) mod weave;
 
 pub(crate) use run::program::pass_on;

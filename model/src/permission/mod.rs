@@ -31,6 +31,7 @@ mod namespace;
 mod opaque;
 mod principal;
 mod resources;
+mod role_check;
 mod set;
 mod setting;
 mod truth;
@@ -45,6 +46,8 @@ pub use namespace::{Files, RegistryKeys, Variables};
 pub use opaque::Opaque;
 pub use principal::{Identity, Principal};
 pub use resources::{Access, Resources};
+#[doc(hidden)]
+pub use role_check::RoleCheck;
 pub use set::PermissionSet;
 pub use setting::Setting;
 pub use truth::Truth;

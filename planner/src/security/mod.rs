@@ -4,6 +4,8 @@
 
 mod entries;
 mod guards;
+#[doc(hidden)]
+pub mod weaving;
 
 use std::io;
 

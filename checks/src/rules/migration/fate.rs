@@ -3,6 +3,7 @@
 use cilplan_analyzer::security::{Declaration, Operation, Receiver, SecurityCall};
 use cilplan_model::Token;
 use cilplan_model::permission::{Action, Permission, PermissionSet, SecurityFlags};
+use cilplan_planner::security::weaving;
 
 use crate::context::ModuleContext;
 use crate::draft::Site;
@@ -53,8 +54,11 @@ fn classify(cx: &ModuleContext<'_>) -> Vec<Use> {
     let mut uses = Vec::new();
     for row in cx.workspace.declarations(cx.module).rows() {
         let (site, action) = (cx.site(row.parent), row.action.to_string());
-        let fates = declared_fates(row).into_iter();
-        uses.extend(fates.map(|fate| Use {
+        let fates = match weaving::rest_if_woven(cx.workspace, cx.module, row) {
+            Some(rest) => rest.permissions().iter().map(ignored).collect(),
+            None => declared_fates(row),
+        };
+        uses.extend(fates.into_iter().map(|fate| Use {
             site,
             action: action.clone(),
             fate,

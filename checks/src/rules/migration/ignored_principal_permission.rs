@@ -15,7 +15,8 @@ pub(super) static RULE: Rule = Rule {
         user.\n\n\
         Only a direct call of `PrincipalPermission.Demand` is still enforced.",
     cure: "Check the user in code, with `IsInRole` or `new PrincipalPermission(name, \
-        role).Demand()`. In ASP.NET Core, use `[Authorize]`.",
+        role).Demand()`. In ASP.NET Core, use `[Authorize]`. Without the source, `cilplan weave` \
+        puts the declared checks into the code.",
     check: Check::Module(check),
 };
 
