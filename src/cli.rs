@@ -46,6 +46,8 @@ commands! {
     Check => check,
     /// List the permissions that methods need through all their callees
     Demands => demands,
+    /// List what assemblies can do to the machine: files, network, processes and more
+    Capabilities => capabilities,
     /// Explain why objects are on the heap
     Escapes => escapes,
     /// Describe a rule of `check`: its cause and its cure

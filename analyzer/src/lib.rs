@@ -37,6 +37,7 @@ mod image;
 pub mod input;
 mod inventory;
 pub mod metadata;
+mod named;
 pub mod native;
 mod overload;
 pub mod pdb;

@@ -93,8 +93,8 @@ impl<'a> Checker<'a> {
         }
 
         let of_group = || {
-            let context =
-                GroupContext { workspace, group, calls, retarget, facts: &Facts::default() };
+            let (config, facts) = (self.config, &Facts::default());
+            let context = GroupContext { workspace, group, config, calls, retarget, facts };
             self.run(workspace, |check, drafts| {
                 if let Check::Group(check) = check {
                     check(&context, drafts);

@@ -10,14 +10,15 @@ use cilplan_analyzer::{Facts, Group, Workspace};
 use cilplan_model::notation::Notation;
 use cilplan_model::{Def, ModuleId, Table, Token};
 
-use crate::Target;
 use crate::draft::Site;
+use crate::{Config, Target};
 
 /// One group of inputs.
 #[derive(Clone, Copy)]
 pub(crate) struct GroupContext<'a> {
     pub(crate) workspace: &'a Workspace,
     pub(crate) group: &'a Group,
+    pub(crate) config: &'a Config,
     /// Its calls. Their roots say whether only what an entry point reaches counts.
     pub(crate) calls: &'a CallGraph<'a>,
     /// The second argument of [`Workspace::link_view`].

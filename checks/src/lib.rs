@@ -19,6 +19,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod capabilities;
 mod checker;
 mod context;
 pub mod demands;

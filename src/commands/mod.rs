@@ -1,5 +1,6 @@
 //! A module for each command.
 
+pub(crate) mod capabilities;
 pub(crate) mod check;
 pub(crate) mod completions;
 pub(crate) mod demands;

@@ -8,6 +8,7 @@ use toml::Spanned;
 
 use super::Scope;
 use super::allowance::{Allowance, ParsedAllowance};
+use super::grant::{Grant, ParsedGrant};
 use super::text_file::{PolicyError, TextFile};
 use crate::{Level, Rule, Target};
 
@@ -26,6 +27,7 @@ pub struct Config {
     /// The level of each rule that is mentioned, or none if it is turned off.
     levels: BTreeMap<&'static str, Option<Level>>,
     pub(super) allowances: Vec<Allowance>,
+    pub(crate) grants: Vec<Grant>,
 }
 
 /// The file as it is written, with the place of each value that may yet be refused.
@@ -39,6 +41,8 @@ struct ParsedConfig {
     levels: BTreeMap<Spanned<String>, Spanned<String>>,
     #[serde(default)]
     allow: Vec<Spanned<ParsedAllowance>>,
+    #[serde(default)]
+    grant: Vec<ParsedGrant>,
 }
 
 impl Config {
@@ -55,6 +59,7 @@ impl Config {
             .map_err(|error| file.error(error.span().unwrap_or_default().start, error.message()))?;
         let levels = parsed.levels.iter().map(|(id, level)| parse_level(file, id, level));
         let allowances = parsed.allow.into_iter().map(|table| Allowance::new(file, table));
+        let grants = parsed.grant.into_iter().map(|table| Grant::new(file, table));
         // A file that is written on Windows is often read on Linux.
         let beside_file = |path: String| file.path.with_file_name("").join(path.replace('\\', "/"));
         Ok(Self {
@@ -64,6 +69,7 @@ impl Config {
             scope: Scope::default(),
             levels: levels.collect::<Result<_, _>>()?,
             allowances: allowances.collect::<Result<_, _>>()?,
+            grants: grants.collect::<Result<_, _>>()?,
         })
     }
 

@@ -1,5 +1,6 @@
 //! The registry. Each rule has a file of its own, and each folder lists its rules.
 
+mod capabilities;
 mod expansion;
 pub(crate) mod hygiene;
 mod migration;
@@ -16,6 +17,7 @@ pub(crate) static FAMILIES: &[Family] = &[
     Family { title: "Code access security", rules: security::RULES },
     Family { title: "SQL CLR", rules: sql::RULES },
     Family { title: "Native surface", rules: native::RULES },
+    Family { title: "Capabilities", rules: capabilities::RULES },
     Family { title: "Stack allocation", rules: stacknew::RULES },
     Family { title: "Inputs and exemptions", rules: hygiene::RULES },
 ];
