@@ -41,6 +41,8 @@ pub struct Inventory {
     pub newobj: u64,
     /// Instructions whose operand mentions a generic parameter.
     pub generic_sites: u64,
+    /// Methods whose live code cannot be decoded. They are counted as far as they can be.
+    pub undecoded_bodies: u64,
 }
 
 impl Inventory {
@@ -62,35 +64,40 @@ impl Inventory {
             ..Self::default()
         };
         for row in metadata.rows::<rows::DeclSecurity>() {
-            let first = metadata.blob(row.permission_set())?.rest().first();
+            let first = metadata.blob(row.permission_set()).unwrap_or_default().rest().first();
             inventory.decl_security_xml += u64::from(first.is_some_and(|&byte| byte != b'.'));
         }
-        inventory.count_code(image)?;
+        inventory.count_code(image);
         Ok(inventory)
     }
 
-    fn count_code(&mut self, image: &Image) -> Result<(), Damage> {
+    fn count_code(&mut self, image: &Image) {
         let metadata = image.metadata();
         let (openness, file) = (Openness::of(metadata), &**metadata.file());
         let (mut instructions, mut newobj, mut generic_sites) = (0, 0, 0);
         for method in metadata.tokens(Table::MethodDef) {
-            let Some(body) = image.body(method)? else { continue };
+            let Some(body) = image.body(method).transpose() else { continue };
             self.il_bodies += 1;
-            body.skim(file, |opcode, token, offset| {
-                instructions += 1;
-                newobj += u64::from(opcode == Opcode::Newobj);
-                generic_sites += u64::from(openness.is_open(token, offset)?);
-                Ok(())
-            })?;
+            let skimmed = body.and_then(|body| {
+                body.skim(file, |opcode, token, offset| {
+                    instructions += 1;
+                    newobj += u64::from(opcode == Opcode::Newobj);
+                    generic_sites += u64::from(openness.is_open(token, offset)?);
+                    Ok(())
+                })
+            });
+            self.undecoded_bodies += u64::from(skimmed.is_err());
         }
         (self.il_instructions, self.newobj, self.generic_sites) =
             (instructions, newobj, generic_sites);
-        Ok(())
     }
 }
 
 fn generic_owners(metadata: &Metadata, table: Table) -> u64 {
     let owners = metadata.rows::<rows::GenericParam>().map(|row| row.owner());
-    let rows: FixedBitSet = owners.filter(|it| it.is(table)).map(|it| it.row() as usize).collect();
+    let rows: FixedBitSet = owners
+        .filter(|&it| it.is(table) && metadata.contains(it))
+        .map(|it| it.row() as usize)
+        .collect();
     rows.count_ones(..) as u64
 }

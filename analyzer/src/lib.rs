@@ -51,7 +51,7 @@ mod workspace;
 
 pub use bytes::Bytes;
 pub use error::{Cause, Damage, InputError};
-pub use image::{DebugEntry, Image};
+pub use image::{DebugEntry, Gap, Image};
 pub use inventory::Inventory;
 pub use reader::Reader;
 pub use resolve::{

@@ -1,15 +1,17 @@
 //! The file around the metadata: PE (ECMA-335 II.25), or Webcil.
 
+mod gaps;
 mod headers;
 mod webcil;
 
 use cilplan_model::{Table, Token};
 use object::pe;
 
+pub use self::gaps::Gap;
 pub(crate) use self::headers::Shape;
 use self::headers::{Directory, Headers};
 use crate::il::Body;
-use crate::metadata::{Metadata, rows};
+use crate::metadata::{Metadata, Text, rows};
 use crate::{Bytes, Cause, Damage, Reader};
 
 /// The CLI header's flag for an entry point that is an address, not a token.
@@ -67,6 +69,9 @@ impl Image {
         let metadata = Metadata::parse(bytes, root.clone())?;
         if metadata.count(Table::Module) == 0 {
             return Err(Damage::new("metadata without a Module row", root.start).into());
+        }
+        if metadata.name().is_empty() || metadata.name() == Text::UNKNOWN {
+            return Err(Damage::new("metadata without a name for its assembly", root.start).into());
         }
         Ok(Self { metadata, headers, cli_flags: flags, entry_point, native_header })
     }

@@ -85,6 +85,13 @@ impl Source {
 
     /// Reads it as an assembly: a managed PE file or Webcil, which Android may have wrapped.
     pub fn open(&self) -> Result<Image, Cause> {
+        let image = self.parse()?;
+        image.metadata().check_limits()?;
+        Ok(image)
+    }
+
+    /// The same, without the limits that only inputs are held to.
+    pub(crate) fn parse(&self) -> Result<Image, Cause> {
         let bytes = self.read_image()?;
         match foreign::describe(&self.path, &bytes) {
             Some(what) => Err(Cause::Foreign(what)),

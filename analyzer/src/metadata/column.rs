@@ -7,6 +7,9 @@ use super::{
     FieldFlags, GenericParamFlags, Metadata, MethodFlags, MethodImplFlags, Text, TypeFlags,
 };
 
+/// What a bad coded index reads as. Nil would say that there is nothing, such as no base class.
+const NO_ROW: Token = Token::new(Table::TypeRef, Token::MAX_ROW);
+
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Column {
     U16,
@@ -148,9 +151,9 @@ cells! {
     BlobOffset = |_, _, raw| Self(raw);
     Text<'a> = |metadata, _, raw| metadata.string(raw);
     [u8; 16] = |metadata, _, raw| metadata.guid(raw);
-    Token = |_, column, raw| match column {
-        Column::Coded(coding) => coding.decode(raw).unwrap_or_default(),
-        Column::Index(table) => Token::new(table, raw),
+    Token = |metadata, column, raw| match column {
+        Column::Coded(coding) => coding.decode(raw).unwrap_or(if raw == 0 { Token::NIL } else { NO_ROW }),
+        Column::Index(table) => metadata.indexed(table, raw),
         _ => Token::from_raw(raw),
     };
 }

@@ -6,11 +6,15 @@ use cilplan_model::{Table, Token};
 
 use super::column::Column;
 use super::rows;
+use super::streams::Streams;
 use crate::{Damage, Reader};
 
 /// The bits in a mask of tables.
 pub(super) const TABLE_SLOTS: usize = 64;
 const MOST_COLUMNS: usize = 9;
+
+/// The tables of an assembly come before this one. A runtime skips any others, and their counts.
+const FIRST_UNKNOWN_TABLE: usize = Table::GenericParamConstraint as usize + 1;
 
 pub(super) const WIDE_STRINGS: u8 = 0x01;
 pub(super) const WIDE_GUIDS: u8 = 0x02;
@@ -81,47 +85,33 @@ impl Default for Layout {
 
 impl Layout {
     pub(super) fn parse(root: Reader<'_>) -> Result<Self, Damage> {
-        let what = "metadata root";
-        if !root.rest().starts_with(b"BSJB") {
-            return Err(root.damage("bad signature of the metadata root"));
+        let streams = Streams::parse(root)?;
+        let tables =
+            streams.tables().ok_or_else(|| root.damage("metadata without a table stream"))?;
+        // Only a PDB has its root at the start of the file. In an assembly, `#Pdb` is a decoy.
+        let pdb = streams.get("#Pdb").filter(|_| root.offset() == 0);
+        let range = |stream: Option<Reader<'_>>| {
+            stream.map_or(0..0, |it| it.offset()..it.offset() + it.rest().len())
+        };
+        let mut layout = Self {
+            strings: range(streams.strings()),
+            user_strings: range(streams.get("#US")),
+            guids: range(streams.get("#GUID")),
+            blobs: range(streams.get("#Blob")),
+            pdb: range(pdb),
+            version: range(Some(streams.version)),
+            table_stream: range(Some(tables)),
+            is_uncompressed: streams.is_uncompressed,
+            ..Self::default()
+        };
+        let are_all_wide = streams.is_minimal_delta();
+        let mut widths = Widths { heaps: 0, rows: [0; TABLE_SLOTS], are_all_wide };
+        if let Some(pdb) = pdb {
+            // A PDB's indexes are as wide as the assembly's tables need.
+            let mut counts = pdb.after(24, "#Pdb stream")?;
+            let present = counts.read("#Pdb stream")?;
+            read_row_counts(&mut counts, present, &mut widths.rows)?;
         }
-        let mut headers = root.after(12, what)?;
-        let version_length: u32 = headers.read(what)?;
-        let version = headers.take(version_length as usize, what)?.offset()..headers.offset();
-        headers.take(2, what)?;
-
-        let mut layout = Self { version, ..Self::default() };
-        let mut widths = Widths { heaps: 0, rows: [0; TABLE_SLOTS], are_all_wide: false };
-        let mut tables = None;
-        for _ in 0..headers.read::<u16>(what)? {
-            let what = "stream header";
-            let (offset, size): (u32, u32) = (headers.read(what)?, headers.read(what)?);
-            let name = headers.rest().split(|&byte| byte == 0).next().unwrap_or_default();
-            headers.take((name.len() + 1).next_multiple_of(4), what)?;
-            let what = "metadata stream";
-            let stream = root.after(offset as usize, what)?.take(size as usize, what)?;
-            let range = stream.offset()..stream.offset() + size as usize;
-            match name {
-                b"#~" | b"#-" => {
-                    tables = Some(stream);
-                    (layout.table_stream, layout.is_uncompressed) = (range, name == b"#-");
-                }
-                b"#Strings" => layout.strings = range,
-                b"#US" => layout.user_strings = range,
-                b"#GUID" => layout.guids = range,
-                b"#Blob" => layout.blobs = range,
-                b"#JTD" => widths.are_all_wide = true,
-                b"#Pdb" => {
-                    // A PDB's indexes are as wide as the assembly's tables need.
-                    let mut counts = stream.after(24, "#Pdb stream")?;
-                    let present = counts.read("#Pdb stream")?;
-                    read_row_counts(&mut counts, present, &mut widths.rows)?;
-                    layout.pdb = range;
-                }
-                _ => {}
-            }
-        }
-        let tables = tables.ok_or_else(|| root.damage("metadata without a table stream"))?;
         layout.place_tables(tables, widths)?;
         Ok(layout)
     }
@@ -134,12 +124,13 @@ impl Layout {
         let present: u64 = stream.read(what)?;
         // The mask of sorted tables is skipped: files get it wrong.
         stream.take(8, what)?;
-        read_row_counts(&mut stream, present, &mut widths.rows)?;
+        let known = if self.pdb.is_empty() { FIRST_UNKNOWN_TABLE } else { TABLE_SLOTS };
+        read_row_counts(&mut stream, present, &mut widths.rows[..known])?;
         if widths.heaps & EXTRA_DATA != 0 {
             stream.take(4, what)?;
         }
 
-        for number in numbers_in(present) {
+        for number in numbers_in(present).take_while(|&number| number < known) {
             let table = Table::from_number(number as u8)
                 .ok_or_else(|| stream.damage("unknown table in the table stream"))?;
             let layout = &mut self.tables[number];
@@ -173,16 +164,16 @@ fn numbers_in(mask: u64) -> impl Iterator<Item = usize> {
     (0..TABLE_SLOTS).filter(move |number| mask >> number & 1 != 0)
 }
 
-fn read_row_counts(
-    reader: &mut Reader<'_>,
-    present: u64,
-    rows: &mut [u32; TABLE_SLOTS],
-) -> Result<(), Damage> {
+/// Reads a count for each table that is present, and keeps those that `rows` has room for.
+fn read_row_counts(reader: &mut Reader<'_>, present: u64, rows: &mut [u32]) -> Result<(), Damage> {
     for number in numbers_in(present) {
-        let at = *reader;
-        rows[number] = reader.read("list of row counts")?;
-        if rows[number] > Token::MAX_ROW {
-            return Err(at.damage("more rows in a table than tokens can name"));
+        let (at, count) = (*reader, reader.read("list of row counts")?);
+        match rows.get_mut(number) {
+            Some(_) if count > Token::MAX_ROW => {
+                return Err(at.damage("more rows in a table than tokens can name"));
+            }
+            Some(rows) => *rows = count,
+            None => {}
         }
     }
     Ok(())
@@ -201,10 +192,10 @@ impl Widths {
         match column {
             Column::U16 => false,
             Column::U32 => true,
+            _ if self.are_all_wide => true,
             Column::Str => self.heaps & WIDE_STRINGS != 0,
             Column::Guid => self.heaps & WIDE_GUIDS != 0,
             Column::Blob => self.heaps & WIDE_BLOBS != 0,
-            _ if self.are_all_wide => true,
             Column::Index(table) => overflows(table, 16),
             Column::List(table) => {
                 overflows(table, 16) || pointer_table(table).is_some_and(|it| overflows(it, 16))

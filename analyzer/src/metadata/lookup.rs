@@ -1,6 +1,5 @@
 //! Getting from a row to the rows that it owns, and back.
 
-use std::ops::Range;
 use std::sync::OnceLock;
 
 use cilplan_model::{Table, Token};
@@ -14,6 +13,8 @@ use super::{Metadata, OwnedRow, Text, rows};
 pub(super) struct Indexes {
     /// The rows of a table in the order of their owners, or `None` if they already are.
     by_owner: [OnceLock<Option<Box<[u32]>>>; TABLE_SLOTS],
+    /// Where each owner's run of a table's rows starts, or `None` if its column is right as it is.
+    run_starts: [OnceLock<Option<Box<[u32]>>>; TABLE_SLOTS],
     method_owners: OnceLock<Box<[Token]>>,
     field_owners: OnceLock<Box<[Token]>>,
 }
@@ -22,6 +23,7 @@ impl Default for Indexes {
     fn default() -> Self {
         Self {
             by_owner: [const { OnceLock::new() }; TABLE_SLOTS],
+            run_starts: [const { OnceLock::new() }; TABLE_SLOTS],
             method_owners: OnceLock::new(),
             field_owners: OnceLock::new(),
         }
@@ -58,24 +60,30 @@ impl Metadata {
 
     /// The methods that a type declares.
     pub fn methods_of(&self, ty: Token) -> impl ExactSizeIterator<Item = Token> + use<'_> {
-        self.run(ty, Table::MethodDef, |owner| self.row::<rows::TypeDef>(owner).method_list())
+        self.run(Table::TypeDef, ty, Table::MethodDef, |owner| {
+            self.row::<rows::TypeDef>(owner).method_list()
+        })
     }
 
     /// The fields that a type declares.
     pub fn fields_of(&self, ty: Token) -> impl ExactSizeIterator<Item = Token> + use<'_> {
-        self.run(ty, Table::Field, |owner| self.row::<rows::TypeDef>(owner).field_list())
+        self.run(Table::TypeDef, ty, Table::Field, |owner| {
+            self.row::<rows::TypeDef>(owner).field_list()
+        })
     }
 
     /// The `Param` rows of a method. A parameter need not have one.
     pub fn params_of(&self, method: Token) -> impl ExactSizeIterator<Item = Token> + use<'_> {
-        self.run(method, Table::Param, |owner| self.row::<rows::MethodDef>(owner).param_list())
+        self.run(Table::MethodDef, method, Table::Param, |owner| {
+            self.row::<rows::MethodDef>(owner).param_list()
+        })
     }
 
     /// The properties that a type declares.
     pub fn properties_of(&self, ty: Token) -> impl Iterator<Item = Token> + use<'_> {
         let start = |map| self.row::<rows::PropertyMap>(map).property_list();
         let maps = self.rows_of::<rows::PropertyMap>(ty);
-        maps.flat_map(move |map| self.run(map.token(), Table::Property, start))
+        maps.flat_map(move |map| self.run(Table::PropertyMap, map.token(), Table::Property, start))
     }
 
     /// The type that declares a method or field, or that encloses a type. Nil if there is none.
@@ -157,7 +165,45 @@ impl Metadata {
 
     /// The table that a list column of `table` counts in: its pointer table, if the file has one.
     pub(super) fn listed_through(&self, table: Table) -> Table {
-        pointer_table(table).filter(|&pointers| self.count(pointers) > 0).unwrap_or(table)
+        let is_used = |&pointers: &Table| self.layout.is_uncompressed && self.count(pointers) > 0;
+        pointer_table(table).filter(is_used).unwrap_or(table)
+    }
+
+    /// The row that a plain index names, or nil if there is none. A PDB also names its assembly's.
+    #[inline]
+    pub(super) fn indexed(&self, table: Table, row: u32) -> Token {
+        let rows = if self.layout.pdb.is_empty() { self.count(table) } else { Token::MAX_ROW };
+        Token::new(table, if row <= rows { row } else { 0 })
+    }
+
+    /// Tells for each start of a run of `table`, in turn, whether it is in range and in order.
+    pub(super) fn run_order(&self, table: Table) -> impl FnMut(u32) -> bool + use<> {
+        let (mut floor, end) = (1, self.count(self.listed_through(table)) + 1);
+        move |start| {
+            let is_in_order = (floor..=end).contains(&start);
+            floor = if is_in_order { start } else { floor };
+            is_in_order
+        }
+    }
+
+    /// Runs that went backwards would overlap, so one that has a bad start is made empty.
+    fn mended_starts(
+        &self,
+        table: Table,
+        starts: impl Iterator<Item = u32> + Clone,
+    ) -> Option<Box<[u32]>> {
+        if starts.clone().all(self.run_order(table)) {
+            return None;
+        }
+        let mut is_in_order = self.run_order(table);
+        let mut starts: Box<[u32]> =
+            starts.map(|it| if is_in_order(it) { it } else { 0 }).collect();
+        let mut next = self.count(self.listed_through(table)) + 1;
+        for start in starts.iter_mut().rev() {
+            next = if *start == 0 { next } else { *start };
+            *start = next;
+        }
+        Some(starts)
     }
 
     fn order_by_owner(&self, table: Table, position: usize) -> Option<&[u32]> {
@@ -174,20 +220,24 @@ impl Metadata {
     /// The rows of `table` from where `owner`'s run starts to where the next owner's does.
     fn run<F: Fn(Token) -> u32>(
         &self,
+        owners: Table,
         owner: Token,
         table: Table,
         start_of: F,
     ) -> impl ExactSizeIterator<Item = Token> + use<'_, F> {
         let through = self.listed_through(table);
-        let (next, last) = (Token::from_raw(owner.raw().wrapping_add(1)), self.count(through) + 1);
-        let end = if self.contains(next) { start_of(next).min(last) } else { last };
-        let rows: Range<u32> = match start_of(owner) {
-            0 => 0..0,
-            start => start..end,
+        let mended = self.indexes.run_starts[table as usize]
+            .get_or_init(|| self.mended_starts(table, self.tokens(owners).map(&start_of)));
+        let start = |row: u32| match mended {
+            _ if row > self.count(owners) => self.count(through) + 1,
+            Some(starts) => starts[row as usize - 1],
+            None => start_of(Token::new(owners, row)),
         };
+        let exists = owner.is(owners) && self.contains(owner);
+        let rows = if exists { start(owner.row())..start(owner.row() + 1) } else { 0..0 };
         rows.map(move |row| {
             let pointer = || Cells::new(self, through, Token::new(through, row)).raw(0);
-            Token::new(table, if through == table { row } else { pointer() })
+            if through == table { Token::new(table, row) } else { self.indexed(table, pointer()) }
         })
     }
 

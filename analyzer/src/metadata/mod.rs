@@ -1,17 +1,20 @@
 //! Tables and heaps (ECMA-335 II.22 and II.24), read in place.
 //!
-//! [`rows`] has a view for each table. Reading a column cannot fail: a row that is not there reads
-//! as zeros, and a string that is not there as empty. [`Metadata::validate`] rules both out, and a
-//! workspace loads only files that pass it. Tokens from IL and from blobs are not covered by that.
+//! [`rows`] has a view for each table. Reading a column cannot fail, and as in a runtime, a bad
+//! cell affects only its own row. A row that is not there reads as zeros, and a string that is not
+//! there as U+FFFD. A token from a coded index, like one from IL, may name a row that is not there.
 
+mod broken;
 mod column;
 mod flags;
 mod layout;
+mod limits;
 mod lookup;
 mod openness;
 #[doc(hidden)]
 pub mod raw;
 pub mod rows;
+mod streams;
 mod text;
 mod validate;
 
@@ -19,6 +22,7 @@ use std::ops::Range;
 
 use cilplan_model::{BlobOffset, Mvid, Table, Token};
 
+pub(crate) use self::broken::BrokenRows;
 pub(crate) use self::column::type_token;
 pub use self::flags::{
     FieldFlags, GenericParamFlags, MethodFlags, MethodImplFlags, TypeFlags, Visibility,
@@ -139,8 +143,11 @@ impl Metadata {
     #[inline]
     fn string(&self, offset: u32) -> Text<'_> {
         let rest = self.stream(&self.layout.strings).rest().get(offset as usize..);
-        let rest = rest.unwrap_or_default();
-        Text::new(&rest[..memchr::memchr(0, rest).unwrap_or(rest.len())])
+        match rest.and_then(|rest| Some(&rest[..memchr::memchr(0, rest)?])) {
+            Some(text) => Text::new(text),
+            None if offset == 0 => Text::default(),
+            None => Text::UNKNOWN,
+        }
     }
 
     fn guid(&self, index: u32) -> [u8; 16] {

@@ -8,6 +8,9 @@ use std::fmt;
 pub struct Text<'a>(&'a [u8]);
 
 impl<'a> Text<'a> {
+    /// What a string that lies outside its heap reads as.
+    pub(crate) const UNKNOWN: Self = Self("\u{FFFD}".as_bytes());
+
     pub(crate) const fn new(bytes: &'a [u8]) -> Self {
         Self(bytes)
     }

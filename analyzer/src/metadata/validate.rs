@@ -1,6 +1,6 @@
-//! Checking that every index in the tables leads somewhere.
+//! Finding the indexes in the tables that lead nowhere.
 
-use cilplan_model::Table;
+use cilplan_model::{Table, Token};
 
 use super::column::Column;
 use super::layout::TABLE_SLOTS;
@@ -9,42 +9,52 @@ use crate::Damage;
 
 impl Metadata {
     /// Checks each string, row and list index in the tables. Blobs are checked as they are read.
+    ///
+    /// A file that fails is still read, as a runtime reads it: only its bad rows are unknown.
     pub fn validate(&self) -> Result<(), Damage> {
-        for table in (0..TABLE_SLOTS as u8).filter_map(Table::from_number) {
-            for (position, &(name, column)) in rows::columns(table).iter().enumerate() {
-                if let Some(index) = self.first_bad_cell(table, position, column) {
-                    let row = index as u32 + 1;
-                    let what = format!("bad {name} in row {row} of the {} table", table.name());
-                    return Err(Damage::new(
-                        what,
-                        self.layout.tables[table as usize].row_offset(row),
-                    ));
-                }
-            }
-        }
-        Ok(())
+        let tables = (0..TABLE_SLOTS as u8).filter_map(Table::from_number);
+        tables.flat_map(|it| self.bad_cells(it, |_| true)).next().map_or(Ok(()), |it| Err(it.1))
     }
 
-    fn first_bad_cell(&self, table: Table, position: usize, column: Column) -> Option<usize> {
-        let mut cells = self.column(table, position);
+    /// The rows of a table that a runtime cannot use, and why. It needs no `Param` row to run code.
+    pub(crate) fn bad_rows(&self, table: Table) -> impl Iterator<Item = (Token, Damage)> {
+        self.bad_cells(table, |column| !matches!(column, Column::List(Table::Param)))
+    }
+
+    fn bad_cells(
+        &self,
+        table: Table,
+        counts: fn(Column) -> bool,
+    ) -> impl Iterator<Item = (Token, Damage)> {
+        let columns = rows::columns(table).iter().enumerate().filter(move |(_, it)| counts(it.1));
+        columns.flat_map(move |(position, &(name, column))| {
+            self.bad_rows_in(table, position, column).into_iter().map(move |row| {
+                let what = format!("bad {name} in row {row} of the {} table", table.name());
+                let offset = self.layout.tables[table as usize].row_offset(row);
+                (Token::new(table, row), Damage::new(what, offset))
+            })
+        })
+    }
+
+    fn bad_rows_in(&self, table: Table, position: usize, column: Column) -> Vec<u32> {
+        fn rows_where(
+            cells: impl Iterator<Item = u32>,
+            mut is_bad: impl FnMut(u32) -> bool,
+        ) -> Vec<u32> {
+            cells.zip(1..).filter(|&(cell, _)| is_bad(cell)).map(|(_, row)| row).collect()
+        }
+        let cells = self.column(table, position);
         match column {
-            Column::U16 | Column::U32 | Column::Guid | Column::Blob => None,
+            Column::U16 | Column::U32 | Column::Guid | Column::Blob => Vec::new(),
             Column::Str => {
                 let end = self.layout.strings.len().max(1);
-                cells.position(|offset| offset as usize >= end)
+                rows_where(cells, |offset| offset as usize >= end)
             }
-            Column::Index(target) => {
-                let rows = self.count(target);
-                cells.position(|row| row > rows)
-            }
+            Column::Index(target) => rows_where(cells, |row| row > self.count(target)),
             Column::List(target) => {
-                // Runs that went backwards would overlap. Some writers store 0 for an empty one.
-                let (end, mut floor) = (self.count(self.listed_through(target)) + 1, 0);
-                cells.position(|start| {
-                    let is_bad = start > end || (start != 0 && start < floor);
-                    floor = floor.max(start);
-                    is_bad
-                })
+                // Some writers store 0 for an empty run.
+                let mut is_in_order = self.run_order(target);
+                rows_where(cells, |start| start != 0 && !is_in_order(start))
             }
             Column::Coded(coding) => {
                 let mut ends = [0; 32];
@@ -52,7 +62,9 @@ impl Metadata {
                     *end = target.map_or(0, |target| self.count(target) + 1);
                 }
                 let bits = coding.tag_bits();
-                cells.position(|raw| raw >> bits >= ends[(raw & ((1 << bits) - 1) & 31) as usize])
+                rows_where(cells, |raw| {
+                    raw >> bits >= ends[(raw & ((1 << bits) - 1) & 31) as usize]
+                })
             }
         }
     }

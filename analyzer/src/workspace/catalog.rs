@@ -104,11 +104,7 @@ impl Catalog {
     #[inline]
     pub(super) fn load(&self, id: ModuleId) -> Result<&Module, &Cause> {
         let slot = self.slot(id);
-        let loaded = slot.loaded.get_or_init(|| {
-            let image = slot.source.open()?;
-            image.metadata().validate()?;
-            Ok(Box::new(Module::new(image)))
-        });
+        let loaded = slot.loaded.get_or_init(|| Ok(Box::new(Module::new(slot.source.parse()?))));
         loaded.as_deref()
     }
 
@@ -117,7 +113,7 @@ impl Catalog {
         let slot = self.slot(id);
         let identity = slot.identity.get_or_init(|| match slot.loaded.get() {
             Some(Ok(module)) => Some(Identity::of(module.image())),
-            _ => slot.source.open().ok().map(|image| Identity::of(&image)),
+            _ => slot.source.parse().ok().map(|image| Identity::of(&image)),
         });
         identity.as_ref()
     }

@@ -7,7 +7,7 @@ use crate::Image;
 use crate::metadata::Metadata;
 use crate::resolve::Caches;
 
-/// A managed file whose tables have been validated, with what has been worked out about it.
+/// A managed file with what has been worked out about it.
 pub struct Module {
     image: Image,
     pub(crate) caches: Caches,
