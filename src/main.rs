@@ -8,6 +8,8 @@ mod inputs;
 mod listing;
 mod output;
 mod progress;
+#[cfg(unix)]
+mod signals;
 mod status;
 mod terminal;
 
@@ -36,10 +38,16 @@ fn main() -> ExitCode {
 }
 
 fn run() -> anyhow::Result<Status> {
-    match cilplan_hosts::mono::run_if_child() {
-        Some(status) => Ok(commands::pass_on(status?)),
-        None => cli::Cli::parse().command.run(),
+    if let Some(status) = cilplan_hosts::mono::run_if_child() {
+        return Ok(commands::pass_on(status?));
     }
+    let command = cli::Cli::parse().command;
+    // These two pass signals on to their program.
+    #[cfg(unix)]
+    if !matches!(command, cli::Command::Run(_) | cli::Command::Record(_)) {
+        signals::install()?;
+    }
+    command.run()
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

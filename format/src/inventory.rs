@@ -8,11 +8,17 @@ use cilplan_model::{Def, ModuleId, Token, Types, Version};
 use serde::{Deserialize, Serialize};
 
 use crate::container::Kind;
+pub use crate::omissions::Omissions;
 use crate::overloads::Overloads;
 use crate::{Plan, Record, Renumber, Result, Scope};
 
-pub(crate) const KINDS: &[Kind] =
-    &[Kind::of::<Settings>(), Kind::of::<Manifest>(), Kind::of::<Name>(), Kind::of::<Overloads>()];
+pub(crate) const KINDS: &[Kind] = &[
+    Kind::of::<Settings>(),
+    Kind::of::<Manifest>(),
+    Kind::of::<Name>(),
+    Kind::of::<Overloads>(),
+    Kind::of::<Omissions>(),
+];
 
 /// The options that the plan was made with.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

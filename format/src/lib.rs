@@ -24,16 +24,20 @@ mod container;
 mod error;
 pub mod instances;
 pub mod inventory;
+mod omissions;
 mod overloads;
 mod replace;
 pub mod security;
 pub mod templates;
+mod temporary;
 
 pub use container::{
     FORMAT_VERSION, Plan, PlanWriter, PlannedModule, Record, Renumber, Scope, TermSource,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use replace::{create_file, is_stream, replace_file};
+#[doc(hidden)]
+pub use temporary::Temporary;
 
 /// Every kind of section that this release decodes.
 fn known_kinds() -> impl Iterator<Item = &'static container::Kind> {

@@ -2,12 +2,18 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use crate::Temporary;
+
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
 
 /// Gives `path` the content that `write` produces, creating its directory if need be.
 ///
 /// The content goes to a temporary file that is then renamed, so an error, a full disk or a killed
-/// process leaves the old file whole. A link is written through, and a stream directly.
+/// process leaves the old file whole. The file keeps its mode, and its owner if we may set that.
+/// A link is written through, and a stream directly.
 pub fn replace_file(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
@@ -20,17 +26,33 @@ pub fn replace_file(
     if is_stream(path) {
         return fill(&open_stream(path)?);
     }
-    let target = if path.exists() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
+    let target = end_of_links(path)?;
     let directory = target.parent().unwrap_or(&target);
     fs::create_dir_all(directory)?;
-    // Created like any other file: a temporary file's own mode would hide it from other users.
-    let temporary = tempfile::Builder::new()
-        .prefix(".cilplan-")
-        .make_in(directory, |path| File::create_new(path))?;
-    fill(temporary.as_file())?;
-    temporary.as_file().sync_data()?;
-    temporary.persist(&target)?;
-    Ok(())
+    let (file, temporary) = Temporary::file_in(directory)?;
+    if let Ok(old) = target.metadata() {
+        // Only the superuser may give a file away, and some file systems have no modes.
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            _ = fchown(&file, None, Some(old.gid()))
+                .and_then(|()| fchown(&file, Some(old.uid()), None));
+        }
+        _ = file.set_permissions(old.permissions());
+    }
+    fill(&file)?;
+    file.sync_data()?;
+    fs::rename(temporary.path(), &target)
+}
+
+/// The path that some links lead to, whether or not a file is there yet.
+fn end_of_links(path: &Path) -> io::Result<PathBuf> {
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..=MOST_LINKS {
+        let Ok(target) = path.read_link() else { return Ok(path) };
+        path.set_file_name(target);
+    }
+    Err(io::Error::other("too many levels of symbolic links"))
 }
 
 /// Opens `path` to be written bit by bit. A file is emptied, and its directory created if need be.

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use cilplan_analyzer::{Group, Wave, Workspace};
-use cilplan_format::inventory::Settings;
+use cilplan_format::inventory::{Omissions, Settings};
 use cilplan_format::{PlanWriter, Scope};
 use cilplan_model::{ModuleId, ModuleKey};
 use rayon::prelude::*;
@@ -78,6 +78,7 @@ pub struct Planner {
     /// One module for each key in the plan.
     declared: FxHashMap<ModuleKey, ModuleId>,
     planned: FxHashSet<ModuleKey>,
+    omissions: Omissions,
 }
 
 impl Planner {
@@ -88,13 +89,15 @@ impl Planner {
         if !options.skip_allocations {
             passes.push(allocation::pass(&options)?);
         }
-        let (declared, planned) = Default::default();
-        Ok(Self { options, writer: PlanWriter::new()?, passes, declared, planned })
+        let (declared, planned, omissions) = Default::default();
+        Ok(Self { options, writer: PlanWriter::new()?, passes, declared, planned, omissions })
     }
 
     /// Plans the inputs of the workspace's current wave.
     pub fn plan(&mut self, workspace: &Workspace, wave: &Wave) -> io::Result<()> {
         let output = Output { workspace, writer: &self.writer };
+        let unread = wave.errors.iter().map(|it| it.path.file_name().unwrap_or_default());
+        self.omissions.file_names.extend(unread.map(|name| name.to_string_lossy().into_owned()));
         let mut inputs: Vec<ModuleId> = wave.modules().collect();
         // Binding and hashing are most of what keys cost, and both can be done side by side.
         inputs.par_iter().for_each(|&module| _ = workspace.references(module));
@@ -125,7 +128,7 @@ impl Planner {
     }
 
     /// Replaces the file at `path` with the plan. On an error, the file stays as it was.
-    pub fn finish(self, workspace: &Workspace, path: &Path) -> io::Result<Summary> {
+    pub fn finish(mut self, workspace: &Workspace, path: &Path) -> io::Result<Summary> {
         let output = Output { workspace, writer: &self.writer };
         let mut summary = Summary {
             inputs: self.planned.len() as u64,
@@ -140,6 +143,10 @@ impl Planner {
         settings.entry_point = self.options.entry_point;
         settings.has_allocations = !self.options.skip_allocations;
         output.add(Scope::Plan, vec![settings])?;
+        if !self.omissions.file_names.is_empty() {
+            self.omissions.file_names.sort();
+            output.add(Scope::Plan, vec![self.omissions])?;
+        }
         self.declared.par_iter().try_for_each(|(_, &module)| output.add_names(module))?;
         summary.bytes = self.writer.finish(path)?;
         Ok(summary)

@@ -61,6 +61,10 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     let summary = planner.finish(&analysis.workspace, &args.output).with_context(cannot_write)?;
     analysis.workspace.take_warnings().iter().for_each(terminal::warning);
     print_summary(&summary, &args.output, started.elapsed())?;
+    if status != Status::FINE {
+        let output = args.output.display();
+        terminal::note(format_args!("{output} is incomplete: it lacks what could not be read"));
+    }
     Ok(status)
 }
 

@@ -57,7 +57,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         return Ok(Status::BAD_INPUT);
     }
 
-    let scratch = tempfile::tempdir().context(cannot_plan)?;
+    let scratch = cilplan_format::Temporary::directory().context(cannot_plan)?;
     let plan = scratch.path().join("report.plan");
     planner.finish(&analysis.workspace, &plan).context(cannot_plan)?;
     report.add_plan(&Plan::open(plan)?)?;

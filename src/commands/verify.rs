@@ -29,9 +29,10 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     plan.verify()?;
     let (path, mut out) = (args.plan.to_string_lossy(), terminal::styled_stdout());
     let path = escape(&path);
+    let lack = omitted_inputs(&plan)?;
     if !args.analysis.inputs.are_given() {
         let modules = counted(plan.modules().len() as u64, "module", "modules");
-        writeln!(out, "{GOOD}Whole{GOOD:#} {path}, with {modules}")?;
+        writeln!(out, "{GOOD}Whole{GOOD:#} {path}, with {modules}{lack}")?;
         out.flush()?;
         return Ok(Status::FINE);
     }
@@ -55,10 +56,27 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     if !comparison.problems.is_empty() {
         writeln!(out, "{ERROR}Stale{ERROR:#} {path}: plan again")?;
     } else if status == Status::FINE {
-        writeln!(out, "{GOOD}Current{GOOD:#} {path} is whole, and true of {files}")?;
+        writeln!(out, "{GOOD}Current{GOOD:#} {path} is whole, and true of {files}{lack}")?;
+    } else if !lack.is_empty() {
+        writeln!(out, "{ERROR}Partial{ERROR:#} {path} is true of {files}{lack}")?;
     }
     out.flush()?;
     Ok(status.max(if comparison.problems.is_empty() { Status::FINE } else { Status::FAILED_CHECK }))
+}
+
+/// The end of a sentence that tells what a plan lacks, or nothing.
+fn omitted_inputs(plan: &Plan) -> anyhow::Result<String> {
+    let Some(names) = some_of(plan.omitted_inputs()?.iter()) else { return Ok(String::new()) };
+    Ok(format!(", but is incomplete: it lacks {}, which could not be read", escape(&names)))
+}
+
+/// The first of some inputs, and how many others there are.
+fn some_of<'a>(mut names: impl ExactSizeIterator<Item = &'a String>) -> Option<String> {
+    let first = names.next()?;
+    Some(match names.len() {
+        0 => format!("`{first}`"),
+        more => format!("`{first}` and {}", counted(more as u64, "other input", "other inputs")),
+    })
 }
 
 struct Comparison<'a> {
@@ -121,12 +139,7 @@ impl<'a> Comparison<'a> {
                 absent.insert(name);
             }
         }
-        Ok(absent.first().map(|first| match absent.len() - 1 {
-            0 => format!("`{first}`"),
-            more => {
-                format!("`{first}` and {}", counted(more as u64, "other input", "other inputs"))
-            }
-        }))
+        Ok(some_of(absent.into_iter()))
     }
 
     fn add_unknown_file(&mut self, workspace: &Workspace, module: ModuleId) {
