@@ -1,6 +1,8 @@
 //! Assemblies that no compiler writes, built from rows. Nothing here is shared with the reader.
 
 mod image;
+pub(crate) mod junk;
+pub(crate) mod packing;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -177,17 +179,19 @@ impl Assembly {
 
     /// Writes `NAME.dll` into a directory, which is created if need be.
     pub(crate) fn save(&self, directory: impl AsRef<Path>) -> PathBuf {
-        let tables = if self.count(METHOD_PTR) > 0 { "#-" } else { "#~" };
-        let streams = [
-            (tables, &self.table_stream()[..]),
-            ("#Strings", &self.strings),
-            ("#GUID", &[0x11; 16]),
-            ("#Blob", &self.blobs),
-        ];
         let path = directory.as_ref().join(format!("{}.dll", self.name));
         std::fs::create_dir_all(directory).unwrap();
-        std::fs::write(&path, image::write(&self.code, &streams)).unwrap();
+        std::fs::write(&path, image::write(&self.code, &self.streams(), 0)).unwrap();
         path
+    }
+
+    fn streams(&self) -> junk::Streams {
+        vec![
+            (if self.count(METHOD_PTR) > 0 { "#-" } else { "#~" }, self.table_stream()),
+            ("#Strings", self.strings.clone()),
+            ("#GUID", vec![0x11; 16]),
+            ("#Blob", self.blobs.clone()),
+        ]
     }
 
     fn table_stream(&self) -> Vec<u8> {

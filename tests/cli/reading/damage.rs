@@ -1,11 +1,14 @@
 //! Damaged assemblies.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::time::Duration;
 
 use tempfile::tempdir;
 
+use super::tree::{Tree, input, till_and_relay};
 use super::{plan, scan};
+use crate::craft::packing::{elf, store, wasm, webcil, xalz, zip};
 use crate::support::{Outcome, cilplan, fixture, mutate};
 
 #[test]
@@ -64,13 +67,43 @@ fn no_mutation_crashes_or_hangs_a_command() {
         &["plan", "--entry-point", "-o", written],
         &["plan", "-o", written],
     ];
+    let mut refusals = Vec::new();
     for arguments in commands {
         let mut command = cilplan();
         command.args(arguments).arg(root.path()).timeout(Duration::from_secs(120));
         command.args(["--no-default-references", "-r", "fixtures/sample"]);
         let stderr = Outcome::of(&mut command).exits(2).stderr;
-        let mut errors = stderr.lines().filter(|line| line.starts_with("error"));
-        assert!(errors.all(|line| line.contains(".dll: ")), "{arguments:?}: {stderr}");
+        let errors = stderr.lines().filter(|line| line.starts_with("error"));
+        let errors = BTreeSet::from_iter(errors.map(str::to_owned));
+        assert!(errors.iter().all(|line| line.contains(".dll: ")), "{arguments:?}: {stderr}");
+        refusals.push(errors);
     }
+    assert!(refusals.iter().all(|it| *it == refusals[0]), "the commands refuse different files");
     Outcome::of(cilplan().args(["verify", written])).exits(0);
+}
+
+#[test]
+fn no_mutation_of_a_container_crashes_a_command() {
+    let [till, relay] = till_and_relay();
+    let both = [("Till.dll", &*xalz(&till)), ("Relay.dll", &relay)];
+    let originals = [
+        ("zip", zip(&[("a.nupkg", &zip(&both))])),
+        ("exe", input("bundles/compressed/Till")),
+        ("exe", input("bundles/net3/Till")),
+        ("wasm", wasm(&webcil(&till, 0))),
+        ("dll", xalz(&till)),
+        ("blob.so", elf(&store(2, &both))),
+    ];
+    let (tree, mut random) = (Tree::of(&[]), fastrand::Rng::with_seed(335));
+    for (number, (extension, original)) in originals.iter().cycle().take(600).enumerate() {
+        // What describes a container lies at one of its ends.
+        let (mut bytes, start) = (original.clone(), [0, original.len() - 300][random.usize(..2)]);
+        mutate(&mut bytes[start..][..300], &mut random);
+        tree.write(&format!("libassemblies.{number}.{extension}"), &bytes);
+    }
+    for command in ["scan .", "check ."] {
+        let stderr = tree.run(command).exits(2).stderr;
+        let mut errors = stderr.lines().filter(|line| line.starts_with("error"));
+        assert!(errors.all(|line| line.contains("libassemblies.")), "{stderr}");
+    }
 }

@@ -12,7 +12,12 @@ fn holds(limit: u32, what: &str, build: impl Fn(&mut Assembly, u32)) {
         let (directory, mut assembly) = (tempdir().unwrap(), Assembly::new("Large"));
         build(&mut assembly, size);
         assembly.save(&directory);
-        plan(directory.path())
+        let outcome = plan(directory.path());
+        // Ancestors lie in other files too, which `scan` does not open.
+        if what != "inheritance depth" {
+            scan(&directory).exits(outcome.status);
+        }
+        outcome
     };
     outcome(limit).exits(0);
     let stderr = outcome(limit + 1).exits(2).stderr;

@@ -1,13 +1,20 @@
 //! Finding, reading and resolving assemblies.
 
+mod bombs;
+mod containers;
 mod cycles;
 mod damage;
+mod exclusions;
+mod foreign;
 mod limits;
+mod losses;
+mod obfuscated;
 mod packages;
 mod paths;
 mod references;
 mod resolution;
 mod scan;
+mod tree;
 mod unusual;
 
 use std::path::Path;

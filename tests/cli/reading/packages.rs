@@ -1,23 +1,18 @@
 //! `.nupkg` and `.zip` files.
 
 use std::fs::{self, File};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use tempfile::tempdir;
-use zip::write::SimpleFileOptions;
 
 use super::{names, scan};
+use crate::craft::packing::zip;
 use crate::support::{Planned, fixture};
 
 fn package(directory: &Path, entries: &[(&str, Vec<u8>)]) -> PathBuf {
     let path = directory.join("Shop.1.0.NUPKG");
-    let mut zip = zip::ZipWriter::new(File::create(&path).unwrap());
-    for (name, bytes) in entries {
-        zip.start_file(*name, SimpleFileOptions::default()).unwrap();
-        zip.write_all(bytes).unwrap();
-    }
-    zip.finish().unwrap();
+    fs::write(&path, zip(&Vec::from_iter(entries.iter().map(|(name, it)| (*name, &**it)))))
+        .unwrap();
     path
 }
 

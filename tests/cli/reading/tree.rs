@@ -1,0 +1,73 @@
+//! A folder of inputs, and what the command makes of it.
+
+use std::fs;
+use std::path::PathBuf;
+
+use assert_cmd::Command;
+use tempfile::TempDir;
+
+use crate::support::{Outcome, cilplan, fixture};
+
+/// What is wrong with the program in `fixtures/inputs`.
+pub(super) const FAULTS: [&str; 2] = ["generic-expansion", "ignored-principal-permission"];
+
+pub(super) struct Tree(TempDir);
+
+impl Tree {
+    pub(super) fn of(files: &[(&str, &[u8])]) -> Self {
+        let tree = Self(tempfile::tempdir().unwrap());
+        files.iter().for_each(|(name, bytes)| tree.write(name, bytes));
+        tree
+    }
+
+    pub(super) fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub(super) fn write(&self, name: &str, bytes: &[u8]) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), bytes).unwrap();
+    }
+
+    /// A command line, whose arguments hold no spaces, without the installed framework.
+    pub(super) fn command(&self, line: &str) -> Command {
+        let mut command = cilplan();
+        command.current_dir(&self.0).args(line.split_whitespace()).arg("--no-default-references");
+        command
+    }
+
+    pub(super) fn run(&self, line: &str) -> Outcome {
+        Outcome::of(&mut self.command(line))
+    }
+
+    /// The paths of the assemblies that `scan` reads.
+    #[track_caller]
+    pub(super) fn assemblies(&self, arguments: &str) -> Vec<String> {
+        let rows = self.run(&format!("scan --format jsonl {arguments}")).exits(0).rows();
+        let read = rows.iter().filter(|row| row["name"].is_string());
+        read.map(|row| row["path"].as_str().unwrap().replace('\\', "/")).collect()
+    }
+
+    /// The rules of which `check` has errors, sorted.
+    #[track_caller]
+    pub(super) fn errors(&self, arguments: &str) -> Vec<String> {
+        let outcome = self.run(&format!("check --format jsonl {arguments}"));
+        let rows = outcome.rows();
+        let errors = rows.iter().filter(|row| row["level"] == "error");
+        let mut rules: Vec<String> =
+            errors.map(|row| row["rule"].as_str().unwrap().into()).collect();
+        outcome.exits((!rules.is_empty()).into());
+        rules.sort();
+        rules
+    }
+}
+
+/// A file of `fixtures/inputs`.
+pub(super) fn input(name: &str) -> Vec<u8> {
+    fs::read(fixture("inputs").join(name)).unwrap()
+}
+
+/// The program and its library.
+pub(super) fn till_and_relay() -> [Vec<u8>; 2] {
+    ["folder/Till.dll", "folder/Relay.dll"].map(input)
+}
