@@ -1,11 +1,16 @@
 //! Fills `corpus/` from the project's fixtures.
 
+#[path = "../../tests/cli/craft/packing.rs"]
+mod packing;
+
 use std::error::Error;
 use std::fs;
 use std::path::Path;
 
 use cilplan_analyzer::input::{Links, discover};
 use cilplan_analyzer::metadata::rows;
+
+use crate::packing::{elf, store, wasm, webcil, xalz, zip};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let fuzz = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -31,6 +36,17 @@ fn main() -> Result<(), Box<dyn Error>> {
             }
         }
     }
+    let pe = fs::read(fixtures.join("inputs/folder/Relay.dll"))?;
+    let (packed, nuspec) = (xalz(&pe), b"<package><metadata><id>A</id></metadata></package>");
+    let package = zip(&[("A.nuspec", nuspec), ("lib/A.dll", &pe)]);
+    let stores = [1, 2].map(|version| store(version, &[("A.dll", &packed)]));
+    let others = [zip(&[("A.nupkg", &package)]), elf(&stores[1]), elf(&packed), package, packed];
+    stores.iter().chain(&others).try_for_each(|it| add("container", it))?;
+    for bundle in fs::read_dir(fixtures.join("inputs/bundles"))? {
+        add("container", &fs::read(bundle?.path().join("Till"))?)?;
+    }
+    add("assembly", &webcil(&pe, 1))?;
+    add("assembly", &wasm(&webcil(&pe, 0)))?;
     for frozen in fs::read_dir(fixtures.join("frozen"))? {
         let path = frozen?.path();
         if path.extension().is_some_and(|it| it == "plan") {

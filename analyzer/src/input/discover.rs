@@ -11,11 +11,15 @@ use rustc_hash::FxHashSet;
 use super::entry::check_expansion;
 use super::kind::Kind;
 use super::walk::{Met, is_expected, look_at, meet_all};
-use super::{Exclusions, Links, Package, Source, names, netmodules};
+use super::{Exclusions, Links, Package, Source, names};
+use crate::metadata::rows;
 use crate::{Cause, InputError};
 
 /// What listing an entry and looking into it counts as, in unpacked bytes.
 const ENTRY_COST: u64 = 4 << 10;
+
+/// The flag of a `File` row that is a resource, not a module.
+const NO_METADATA: u32 = 1;
 
 /// What some paths turned out to hold.
 #[derive(Debug, Default)]
@@ -27,8 +31,6 @@ pub struct Discovery {
     pub errors: Vec<InputError>,
     /// The links to assemblies that were left out, dangling ones included.
     pub skipped_links: usize,
-    /// Managed files under other names, which are inputs only as the modules of a manifest.
-    strays: Vec<Source>,
 }
 
 /// Lists the assemblies in files, directories and packages.
@@ -85,18 +87,13 @@ impl Discovery {
     fn append(&mut self, mut other: Self) {
         self.sources.append(&mut other.sources);
         self.errors.append(&mut other.errors);
-        self.strays.append(&mut other.strays);
         self.skipped_links += other.skipped_links;
     }
 
-    /// A search has met all modules that are named as usual, so few manifests need to be opened.
+    /// A manifest that was named brings its modules. A search has met them already.
     fn add_netmodules(&mut self, exclusions: &Exclusions) {
-        let strays = std::mem::take(&mut self.strays);
-        let folders: FxHashSet<_> = strays.iter().map(|it| it.path().parent()).collect();
-        let modules: Vec<Source> = (self.sources.par_iter())
-            .filter(|it| it.is_given() || folders.contains(&it.path().parent()))
-            .flat_map_iter(netmodules::of)
-            .collect();
+        let named = self.sources.par_iter().filter(|it| it.is_given());
+        let modules: Vec<Source> = named.flat_map_iter(netmodules).collect();
         if !modules.is_empty() {
             let mut known: FxHashSet<PathBuf> =
                 self.sources.iter().map(|it| it.path().to_owned()).collect();
@@ -104,6 +101,13 @@ impl Discovery {
             self.sources.extend(modules.into_iter().filter(|it| is_new(it.path())));
         }
     }
+}
+
+/// The modules that the manifest in `file` lists, and that lie beside it.
+fn netmodules(file: &Source) -> Vec<Source> {
+    let Ok(image) = file.parse() else { return Vec::new() };
+    let modules = image.metadata().rows::<rows::File>().filter(|it| it.flags() & NO_METADATA == 0);
+    modules.filter_map(|row| file.beside(&row.name().to_str())).collect()
 }
 
 /// The search of one file on disk, through all the packages in it.
@@ -123,7 +127,7 @@ impl Search<'_> {
         let kind = Kind::of(file).unwrap_or(Kind::Other);
         let is_expected = is_expected(file);
         match kind {
-            Kind::Wrapped(length) => self.spend_on(file, length)?,
+            Kind::Assembly(length) => self.spend_on(file, length)?,
             Kind::Package(format) => {
                 self.spend_on(file, file.length())?;
                 let package = Package::new(file.clone(), format);
@@ -137,11 +141,7 @@ impl Search<'_> {
                     }
                 }
             }
-            _ if is_expected => self.spend_on(file, file.length())?,
-            Kind::Managed => {
-                self.found.strays.push(file.clone());
-                return Ok(());
-            }
+            Kind::Other if is_expected => self.spend_on(file, file.length())?,
             Kind::Other => return Ok(()),
         }
         self.found.sources.push(file.clone());

@@ -10,10 +10,8 @@ const HEAD_BYTES: u64 = 1024;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Kind {
-    /// A managed PE file.
-    Managed,
-    /// An assembly in a form of Blazor's or Android's, which takes this many bytes when read.
-    Wrapped(u64),
+    /// An assembly in any form, which takes this many bytes when read.
+    Assembly(u64),
     Package(Format),
     /// A native library, a damaged file, or something else altogether.
     Other,
@@ -24,14 +22,13 @@ impl Kind {
         let (head, path) = (file.head(HEAD_BYTES)?, file.path());
         let starts = |magic: &[u8]| head.starts_with(magic);
         Ok(match Shape::of(&head) {
-            Shape::ManagedPe => Self::Managed,
-            Shape::Webcil | Shape::WebAssembly => Self::Wrapped(file.length()),
-            Shape::Unix if names::is_android_assembly(path) => Self::Wrapped(file.length()),
+            Shape::ManagedPe | Shape::Webcil | Shape::WebAssembly => Self::Assembly(file.length()),
+            Shape::Unix if names::is_android_assembly(path) => Self::Assembly(file.length()),
             Shape::Unix if names::is_android_store(path) => Self::Package(Format::AndroidStore),
             Shape::Unix if names::is_unix_library(path) => Self::Other,
             Shape::Unix | Shape::WindowsProgram => Self::Package(Format::Bundle),
             _ if starts(android::LZ4) || starts(android::ZSTANDARD) => {
-                Self::Wrapped(android::decompressed_length(&head).unwrap_or(0).max(file.length()))
+                Self::Assembly(android::decompressed_length(&head).unwrap_or(0).max(file.length()))
             }
             _ if starts(android::STORE) => Self::Package(Format::AndroidStore),
             // A zip archive is read from its end, so it may start with anything.

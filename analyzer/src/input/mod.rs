@@ -14,7 +14,6 @@ mod folder;
 mod foreign;
 mod kind;
 mod names;
-mod netmodules;
 mod nuget;
 mod package;
 mod source;

@@ -8,40 +8,15 @@ const WEBCIL: &[&str] = &["wasm", "webcil"];
 const ZIP_PACKAGES: &[&str] = &["nupkg", "zip", "vsix", "apk", "aab", "ipa", "appx", "msix"];
 
 /// Sources, text, symbols and media, which are most of a folder or package that is not code.
+#[rustfmt::skip]
 const NEVER_CODE: &[&str] = &[
-    "c",
-    "class",
-    "config",
-    "cs",
-    "cshtml",
-    "csproj",
-    "css",
-    "fs",
-    "fsproj",
-    "gif",
-    "globalconfig",
-    "h",
-    "html",
-    "ico",
-    "jpg",
-    "js",
-    "json",
-    "map",
-    "md",
-    "pdb",
-    "png",
-    "props",
-    "razor",
-    "resx",
-    "svg",
-    "targets",
-    "ts",
-    "txt",
-    "vb",
-    "vbproj",
-    "xaml",
-    "xml",
+    "c", "class", "config", "cs", "cshtml", "csproj", "css", "fs", "fsproj", "gif", "globalconfig",
+    "h", "html", "ico", "jpg", "js", "json", "map", "md", "pdb", "png", "props", "razor", "resx",
+    "svg", "targets", "ts", "txt", "vb", "vbproj", "xaml", "xml",
 ];
+
+/// What no runtime loads, though it may be an assembly.
+const LEFTOVERS: &[&str] = &["bak", "old", "orig", "tmp"];
 
 /// The length of the hash that Blazor puts into a name, as in `System.Runtime.f7zeg4mv1k.wasm`.
 const FINGERPRINT_LENGTH: usize = 10;
@@ -62,7 +37,7 @@ pub(super) fn is_zip_name(path: &Path) -> bool {
 
 /// Whether a search passes over a file with this name, unopened.
 pub(super) fn is_never_code(path: &Path) -> bool {
-    has_extension(path, NEVER_CODE)
+    has_extension(path, NEVER_CODE) || has_extension(path, LEFTOVERS)
 }
 
 /// `libz.so`, `libz.so.1` or `libz.dylib`.

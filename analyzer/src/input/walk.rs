@@ -42,7 +42,7 @@ pub fn walk<'a>(
     meet_all(paths, links, exclusions).filter_map(|met| match met {
         Met::File(path, origin) => look_at(path, origin).transpose().filter(|file| {
             let Ok(file) = file else { return true };
-            is_expected(file) || matches!(Kind::of(file), Ok(Kind::Wrapped(_) | Kind::Package(_)))
+            is_expected(file) || matches!(Kind::of(file), Ok(Kind::Assembly(_) | Kind::Package(_)))
         }),
         Met::Error(error) => Some(Err(error)),
         Met::SkippedLink => None,

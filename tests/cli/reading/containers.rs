@@ -54,7 +54,7 @@ fn a_folder_a_package_a_bundle_and_a_zip_of_the_package_give_the_same_findings_a
         fs::read(tree.path("a.plan")).unwrap()
     };
     let (expected, expected_plan) = (findings(&tree, "bin"), plan("bin"));
-    assert_eq!(tree.errors("bin"), FAULTS);
+    assert_eq!(tree.faults("bin"), FAULTS);
     assert!(expected.iter().any(|row| row["line"].is_number()));
     for path in ["Till.1.0.nupkg", "publish", "publish/Till", "drop.zip"] {
         assert_eq!(findings(&tree, path), expected, "{path}");
@@ -68,8 +68,17 @@ fn a_search_opens_packages_under_any_name() {
         let tree = Tree::of(&[(&format!("out/{name}"), &package())]);
         let within = |file| format!("out/{name}!/tools/{file}.dll");
         assert_eq!(tree.assemblies("out"), ["Relay", "Till"].map(within));
-        assert_eq!(tree.errors("out"), FAULTS);
+        assert_eq!(tree.faults("out"), FAULTS);
     }
+}
+
+#[test]
+fn a_search_takes_assemblies_under_any_name_but_that_of_a_backup() {
+    let [till, relay] = till_and_relay();
+    let tree =
+        Tree::of(&[("Till.dll.deploy", &till), ("Relay.bin", &relay), ("Relay.dll.bak", &relay)]);
+    assert_eq!(tree.assemblies("."), ["./Relay.bin", "./Till.dll.deploy"]);
+    assert_eq!(tree.faults("."), FAULTS);
 }
 
 #[test]
@@ -77,7 +86,7 @@ fn bundles_of_every_version_are_read() {
     for version in ["net3", "net5", "compressed"] {
         let tree = Tree::of(&[("My.App", &input(&format!("bundles/{version}/Till")))]);
         assert_eq!(tree.assemblies("."), ["./My.App!/Relay.dll", "./My.App!/Till.dll"]);
-        assert_eq!(tree.errors("My.App"), FAULTS);
+        assert_eq!(tree.faults("My.App"), FAULTS);
     }
 }
 
@@ -91,7 +100,7 @@ fn a_windows_bundle_is_read_inside_a_zip() {
     bundle[..0x200].copy_from_slice(&host[..0x200]);
     let tree = Tree::of(&[("win.zip", &zip(&[("Till.exe", &bundle), ("Host.exe", &host)]))]);
     assert_eq!(tree.assemblies("win.zip")[0], "win.zip!/Till.exe!/Relay.dll");
-    assert_eq!(tree.errors("win.zip"), FAULTS);
+    assert_eq!(tree.faults("win.zip"), FAULTS);
 }
 
 #[test]
@@ -118,8 +127,8 @@ fn webcil_is_read_bare_and_in_webassembly() {
             ("web/Relay.pdb", &input("folder/Relay.pdb")),
             ("web/dotnet.native.wasm", &wasm(b"native data")),
         ]);
-        assert_eq!(tree.errors("bare"), FAULTS);
-        assert_eq!(tree.errors("web"), FAULTS);
+        assert_eq!(tree.faults("bare"), FAULTS);
+        assert_eq!(tree.faults("web"), FAULTS);
         assert_eq!(tree.assemblies("web").len(), 2);
         assert!(findings(&tree, "web").iter().any(|row| row["line"].is_number()));
         let alone = tree.run("plan web/Till.0a1b2c3d4e.wasm -o a.plan").exits(0);
@@ -136,7 +145,7 @@ fn xalz_gives_the_plan_of_what_it_holds() {
         ("plain/Till.dll", &till),
         ("plain/Relay.dll", &relay),
     ]);
-    assert_eq!(tree.errors("packed"), FAULTS);
+    assert_eq!(tree.faults("packed"), FAULTS);
     tree.run("plan plain -o a.plan").exits(0);
     tree.run("verify a.plan packed").exits(0);
 }
@@ -163,7 +172,7 @@ fn android_packages_of_every_generation_are_read() {
     for apk in apks {
         let tree = Tree::of(&[("Till.apk", &apk)]);
         assert_eq!(tree.assemblies(".").len(), 2);
-        assert_eq!(tree.errors("."), FAULTS);
+        assert_eq!(tree.faults("."), FAULTS);
     }
 }
 
@@ -201,12 +210,11 @@ fn a_manifest_brings_its_modules() {
     let tree = Tree::of(&[
         ("bin/Till.exe", &till),
         ("bin/Relay.part", &relay),
-        ("bin/Relay.bak", &relay),
         ("Till.zip", &zip(&[("Till.exe", &till), ("Relay.part", &relay)])),
     ]);
     for paths in ["bin/Till.exe", "bin", "bin/Till.exe bin/Relay.part", "Till.zip"] {
         assert_eq!(tree.assemblies(paths).len(), 2, "{paths}");
-        assert_eq!(tree.errors(paths), FAULTS, "{paths}");
+        assert_eq!(tree.faults(paths), FAULTS, "{paths}");
     }
 }
 

@@ -48,7 +48,7 @@ fn every_command_takes_it_and_an_excluded_file_is_still_a_reference() {
 fn the_configuration_has_it_too() {
     let tree = tree();
     tree.write("cilplan.toml", b"exclude = ['app/obj', '*.nupkg']");
-    assert_eq!(tree.errors("app"), FAULTS);
+    assert_eq!(tree.faults("app"), FAULTS);
     Outcome::of(tree.command("report . -o a.html").current_dir(tree.path("app"))).exits(0);
     tree.write("cilplan.toml", b"\nexclude = ['[']");
     assert!(tree.run("check app").exits(2).stderr.contains("cilplan.toml:2"));

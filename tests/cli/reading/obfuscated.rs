@@ -1,5 +1,8 @@
 //! What a runtime accepts is read, and live code that cannot be read is an error finding.
 
+use cilplan_analyzer::Image;
+use cilplan_model::Table;
+
 use super::tree::Tree;
 use crate::craft::junk::Streams;
 use crate::craft::{Assembly, NO_BASE, Row, TYPE_REF, mentioning};
@@ -68,11 +71,6 @@ fn with_junk_rows() -> Vec<(&'static str, Vec<u8>)> {
     vec![
         ("Module", with_rows(|it| _ = it.junk_row(0x00, &[0x7FFF; 9]))),
         ("TypeRef", with_rows(|it| _ = it.junk_row(0x01, &[0x7FFF; 5]))),
-        ("MethodPtr in #~", {
-            let (mut assembly, main) = program(&[]);
-            assembly.junk_row(0x05, &[0x7FFF]);
-            assembly.program(main, |streams| streams[0].0 = "#~")
-        }),
         ("MemberRef", with_rows(|it| _ = it.junk_row(0x0A, &[0x7FFF; 5]))),
         ("DeclSecurity", with_rows(|it| _ = it.junk_row(0x0E, &[0x7FFF; 4]))),
         ("TypeSpec", with_rows(|it| _ = it.type_spec(&[0xEE]))),
@@ -99,13 +97,22 @@ fn are_read(programs: Vec<(&str, Vec<u8>)>) {
         all_commands(&tree).for_each(|it| assert_eq!(it.status, 0, "{what}: {}", it.stderr));
         let row = &tree.run("scan . --format jsonl").rows()[0];
         assert_eq!((&row["name"], &row["il_bodies"]), (&"Hidden".into(), &1.into()), "{what}");
-        assert_eq!(tree.errors("."), [""; 0], "{what}");
+        assert_eq!(tree.faults("."), [""; 0], "{what}");
     }
 }
 
 #[test]
 fn streams_are_chosen_as_coreclr_chooses_them() {
     are_read(with_odd_streams());
+}
+
+/// .NET refuses such a file, and Mono runs it.
+#[test]
+fn a_pointer_table_in_compressed_tables_is_ignored() {
+    let (mut assembly, main) = program(&[]);
+    assembly.junk_row(0x05, &[0x7FFF]);
+    let image = Image::parse(assembly.program(main, |streams| streams[0].0 = "#~").into()).unwrap();
+    assert_eq!(image.metadata().owner_of(image.entry_point().unwrap()).row(), 1);
 }
 
 #[test]
@@ -217,9 +224,9 @@ fn a_run_of_members_with_a_bad_start_spoils_no_other_class() {
         it.spoil(classes[1], 5, 0x7FFF);
     });
     let tree = Tree::of(&[("Hidden.dll", &bytes)]);
-    let image = cilplan_analyzer::Image::parse(bytes.into()).unwrap();
-    let (metadata, classes) = (image.metadata(), cilplan_model::Table::TypeDef);
+    let image = Image::parse(bytes.into()).unwrap();
+    let (metadata, classes) = (image.metadata(), Table::TypeDef);
     let methods = |class| Vec::from_iter(metadata.methods_of(class).map(|it| it.row()));
     assert_eq!(Vec::from_iter(metadata.tokens(classes).map(methods)), [&[1][..], &[2], &[], &[3]]);
-    assert_eq!(tree.errors("."), [""; 0]);
+    assert_eq!(tree.faults("."), [""; 0]);
 }

@@ -48,15 +48,15 @@ impl Tree {
         read.map(|row| row["path"].as_str().unwrap().replace('\\', "/")).collect()
     }
 
-    /// The rules of which `check` has errors, sorted.
+    /// The rules that fail a `check`, sorted. The framework is missing, which is no matter here.
     #[track_caller]
-    pub(super) fn errors(&self, arguments: &str) -> Vec<String> {
-        let outcome = self.run(&format!("check --format jsonl {arguments}"));
+    pub(super) fn faults(&self, arguments: &str) -> Vec<String> {
+        let outcome = self.run(&format!("check --format jsonl --fail-on warning {arguments}"));
         let rows = outcome.rows();
-        let errors = rows.iter().filter(|row| row["level"] == "error");
-        let mut rules: Vec<String> =
-            errors.map(|row| row["rule"].as_str().unwrap().into()).collect();
-        outcome.exits((!rules.is_empty()).into());
+        let failing = Vec::from_iter(rows.iter().filter(|row| row["level"] != "note"));
+        outcome.exits((!failing.is_empty()).into());
+        let rules = failing.iter().map(|row| row["rule"].as_str().unwrap().to_owned());
+        let mut rules = Vec::from_iter(rules.filter(|rule| rule != "unresolved-reference"));
         rules.sort();
         rules
     }
