@@ -58,6 +58,8 @@ pub use resolve::{
     Ancestor, Ancestry, Dispatch, FileNames, Interfaces, Local, Opaque, Operand, Signature,
 };
 #[doc(hidden)]
+pub use resolve::{Declaration, Match};
+#[doc(hidden)]
 pub use workspace::binding;
 pub use workspace::{
     Facts, Family, Group, Identity, Module, Reference, RowCache, Warning, WarningKind, Wave,

@@ -1,6 +1,9 @@
 //! The one walker of signature blobs (ECMA-335 II.23.2).
 
+use std::hash::BuildHasher;
+
 use cilplan_model::{BlobOffset, Primitive, Table, Token, limits};
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use crate::metadata::{Metadata, rows, type_token};
@@ -71,6 +74,21 @@ pub(crate) enum Node<'a, T> {
     FunctionPointer(&'a [T]),
 }
 
+/// What a signature says of a type that its [`Node`] leaves out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mark {
+    /// `modreq` or `modopt`.
+    Modifier { token: Token, is_required: bool },
+    /// The calling convention of a function pointer.
+    Convention(Header),
+    /// A hash of the sizes and lower bounds of an array, unless it is a plain `T[,]`.
+    Bounds(u64),
+    /// Whether the compiler took the type of this token for a value type.
+    Kind { token: Token, is_value_type: bool },
+    /// The variable arguments of a call start here.
+    Sentinel,
+}
+
 /// What a walk makes of the types that it meets.
 pub(crate) trait Builder {
     type Term: Copy;
@@ -80,7 +98,11 @@ pub(crate) trait Builder {
 
     fn build(&mut self, node: Node<'_, Self::Term>) -> Self::Term;
 
-    fn modifier(&mut self, _modifier: Token) {}
+    /// A type starts, inside `depth` others.
+    fn begin(&mut self, _depth: u32) {}
+
+    /// Something is said of the type that started last.
+    fn mark(&mut self, _mark: Mark) {}
 
     /// Told of each token in the blob, and where in the file it lies.
     fn token(&mut self, _token: Token, _place: std::ops::Range<usize>) {}
@@ -123,9 +145,11 @@ impl<'a, B: Builder> Walker<'a, B> {
         let mut walked =
             Walked { header, generic_arity, terms: Terms::new(), pinned: SmallVec::new() };
         for _ in 0..count {
-            self.modifiers(&mut reader)?;
-            if reader.skip_if(PINNED) {
-                walked.pinned.push(walked.terms.len());
+            if header.is_locals() {
+                self.modifiers(&mut reader)?;
+                if reader.skip_if(PINNED) {
+                    walked.pinned.push(walked.terms.len());
+                }
             }
             self.budget = limits::TYPE_SIZE;
             walked.terms.push(self.ty(&mut reader, 0)?);
@@ -135,10 +159,13 @@ impl<'a, B: Builder> Walker<'a, B> {
 
     fn modifiers(&mut self, reader: &mut Reader<'a>) -> Result<(), Damage> {
         loop {
-            if reader.skip_if(REQUIRED_MODIFIER) || reader.skip_if(OPTIONAL_MODIFIER) {
-                let modifier = self.token(reader)?;
-                self.builder.modifier(modifier);
-            } else if !reader.skip_if(SENTINEL) {
+            let is_required = reader.skip_if(REQUIRED_MODIFIER);
+            if is_required || reader.skip_if(OPTIONAL_MODIFIER) {
+                let token = self.token(reader)?;
+                self.builder.mark(Mark::Modifier { token, is_required });
+            } else if reader.skip_if(SENTINEL) {
+                self.builder.mark(Mark::Sentinel);
+            } else {
                 return Ok(());
             }
         }
@@ -150,20 +177,21 @@ impl<'a, B: Builder> Walker<'a, B> {
         }
         self.budget = (self.budget.checked_sub(1))
             .ok_or_else(|| Damage::past_limit("type size", limits::TYPE_SIZE, reader.offset()))?;
+        self.builder.begin(depth);
         self.modifiers(reader)?;
 
         let (start, depth) = (*reader, depth + 1);
         let parts;
         let node = match reader.byte(WHAT)? {
-            VALUE_TYPE | CLASS => match self.token(reader)? {
+            kind @ (VALUE_TYPE | CLASS) => match self.named(kind, reader)? {
                 spec if B::ENTERS_SPECS && spec.is(Table::TypeSpec) => {
                     return self.ty(&mut spec_blob(self.metadata, spec)?, depth);
                 }
                 token => Node::Named(token, &[]),
             },
             GENERIC_INSTANCE => {
-                reader.byte(WHAT)?;
-                let (token, count) = (self.token(reader)?, reader.compressed(WHAT)?);
+                let kind = reader.byte(WHAT)?;
+                let (token, count) = (self.named(kind, reader)?, reader.compressed(WHAT)?);
                 parts = self.types(reader, count, depth)?;
                 Node::Named(token, &parts)
             }
@@ -173,9 +201,18 @@ impl<'a, B: Builder> Walker<'a, B> {
             POINTER => Node::Pointer(self.ty(reader, depth)?),
             BY_REF => Node::ByRef(self.ty(reader, depth)?),
             PINNED => return self.ty(reader, depth),
-            ARRAY => Node::Array(self.ty(reader, depth)?, array_rank(reader)?),
+            ARRAY => {
+                let (element, rank) = (self.ty(reader, depth)?, reader.compressed(WHAT)?);
+                let bounds = array_bounds(reader)?;
+                if !matches!(bounds, [0, _, lower @ ..] if lower.iter().all(|&it| it == 0)) {
+                    self.builder.begin(depth);
+                    self.builder.mark(Mark::Bounds(FxBuildHasher.hash_one(bounds)));
+                }
+                Node::Array(element, rank)
+            }
             FUNCTION_POINTER => {
-                let (_, _, count) = prologue(reader)?;
+                let (convention, _, count) = prologue(reader)?;
+                self.builder.mark(Mark::Convention(convention));
                 parts = self.types(reader, count, depth)?;
                 Node::FunctionPointer(&parts)
             }
@@ -200,6 +237,12 @@ impl<'a, B: Builder> Walker<'a, B> {
         Ok(terms)
     }
 
+    fn named(&mut self, kind: u8, reader: &mut Reader<'a>) -> Result<Token, Damage> {
+        let token = self.token(reader)?;
+        self.builder.mark(Mark::Kind { token, is_value_type: kind == VALUE_TYPE });
+        Ok(token)
+    }
+
     fn token(&mut self, reader: &mut Reader<'a>) -> Result<Token, Damage> {
         let start = *reader;
         type_token(reader.compressed(WHAT)?)
@@ -210,6 +253,26 @@ impl<'a, B: Builder> Walker<'a, B> {
 }
 
 impl Metadata {
+    /// The signature of a `MethodDef`, `Field`, `MemberRef` or `StandAloneSig`, or the arguments
+    /// of a `MethodSpec`.
+    pub(crate) fn signature_blob(&self, token: Token) -> BlobOffset {
+        match token.table() {
+            Some(Table::MethodDef) => self.row::<rows::MethodDef>(token).signature(),
+            Some(Table::Field) => self.row::<rows::Field>(token).signature(),
+            Some(Table::MemberRef) => self.row::<rows::MemberRef>(token).signature(),
+            Some(Table::MethodSpec) => self.row::<rows::MethodSpec>(token).instantiation(),
+            _ => self.row::<rows::StandAloneSig>(token).signature(),
+        }
+    }
+
+    /// Whether a token is a `Field`, or a `MemberRef` that names one.
+    #[doc(hidden)]
+    pub fn names_field(&self, member: Token) -> bool {
+        let header = || Header::of(self, self.signature_blob(member));
+        member.is(Table::Field)
+            || member.is(Table::MemberRef) && header().is_some_and(Header::is_field)
+    }
+
     /// How many values a call of a method token takes off the stack, and whether it leaves one.
     /// Nothing is resolved. `None` if the token names no method, or its signature is damaged.
     #[inline]
@@ -243,15 +306,15 @@ pub(crate) fn prologue(reader: &mut Reader<'_>) -> Result<(Header, u32, u32), Da
     Ok((header, generic_arity, reader.compressed(WHAT)? + u32::from(has_return_type)))
 }
 
-/// Reads an array's shape, of which only the rank is part of its type.
-fn array_rank(reader: &mut Reader<'_>) -> Result<u32, Damage> {
-    let rank = reader.compressed(WHAT)?;
+/// Reads what follows an array's rank.
+fn array_bounds<'a>(reader: &mut Reader<'a>) -> Result<&'a [u8], Damage> {
+    let bytes = reader.rest();
     for _sizes_then_lower_bounds in 0..2 {
         for _ in 0..reader.compressed(WHAT)? {
             reader.compressed(WHAT)?;
         }
     }
-    Ok(rank)
+    Ok(&bytes[..bytes.len() - reader.rest().len()])
 }
 
 fn spec_blob(metadata: &Metadata, spec: Token) -> Result<Reader<'_>, Damage> {

@@ -47,6 +47,8 @@ fn inherit(workspace: &Workspace, class: Def, method: Def, entry: Entry) -> Entr
             .or_else(|| workspace.own_override(class, inherited.def))
             .unwrap_or_else(|| types.substitute_method(inherited, arguments))
     });
+    let is_known = dispatch.method().is_none_or(|it| it.def.is_resolved());
+    let dispatch = if is_known { dispatch } else { Dispatch::Unknown };
     Entry { instance: types.substitute(entry.instance, arguments), dispatch }
 }
 

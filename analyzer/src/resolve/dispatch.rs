@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::{Ancestor, Sought};
 use crate::Workspace;
-use crate::metadata::{Visibility, rows};
+use crate::metadata::rows;
 
 /// What a call runs when its receiver has a given exact type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,8 +43,7 @@ impl Workspace {
         if !method.def.is_resolved() {
             return Dispatch::Unknown;
         }
-        let flags = self.metadata(method.def).row::<rows::MethodDef>(method.def.token).flags();
-        if !flags.is_virtual() {
+        if !self.method_flags(method.def).is_virtual() {
             return Dispatch::To(method);
         }
         let Some(class) = self.definition_of(receiver, method.def.module) else {
@@ -78,7 +77,7 @@ impl Workspace {
         }
     }
 
-    fn virtual_dispatch(&self, class: Def, method: Def) -> Dispatch {
+    pub(super) fn virtual_dispatch(&self, class: Def, method: Def) -> Dispatch {
         let mut slot = self.virtual_slot(method);
         let mut followed = SmallVec::<[Def; 4]>::new();
         loop {
@@ -133,95 +132,6 @@ impl Workspace {
         self.implementation(class, instance, method.def)
     }
 
-    /// What `class` runs for a method of one of its own interface instances.
-    fn implementation(&self, class: Def, instance: TypeId, method: Def) -> Dispatch {
-        let types = self.types();
-        let Some(signature) = self.signature(method) else { return Dispatch::Unknown };
-        let name = self.metadata(method).member_name(method.token);
-        let by_name = |ancestor: Ancestor| {
-            let within = (ancestor.def?, types.arguments_of(ancestor.ty));
-            let is_public_virtual = |row: rows::MethodDef<'_>| {
-                row.flags().is_virtual() && row.flags().visibility() == Visibility::Public
-            };
-            let wanted = (signature, types.arguments_of(instance));
-            self.matching_method(within, name, wanted, is_public_virtual)
-                .filter(|_| signature.has_this())
-        };
-
-        // A class that lists the interface may implement it with a method that it inherits, but
-        // only if no ancestor that lists it too has an implementation.
-        let (mut is_listed, mut inherited) = (false, None);
-        for ancestor in self.classes_from_implementer(class, method) {
-            let Some(def) = ancestor.def else {
-                if ancestor.ty == TypeId::OBJECT && !is_object_method(name) {
-                    break;
-                }
-                return Dispatch::Unknown;
-            };
-            if let Some(body) = self.explicit_implementation(ancestor.ty, def, instance, method) {
-                return match body.method() {
-                    Some(body) if self.is_virtual(body.def) => {
-                        self.virtual_dispatch(class, body.def)
-                    }
-                    _ => body,
-                };
-            }
-            let lists_it = self.lists_interface(ancestor.ty, def, instance);
-            is_listed |= lists_it;
-            match by_name(ancestor) {
-                Some(found) if lists_it => return self.virtual_dispatch(class, found),
-                _ if lists_it => inherited = None,
-                found if is_listed => inherited = inherited.or(found),
-                _ => {}
-            }
-        }
-        match inherited {
-            Some(found) => self.virtual_dispatch(class, found),
-            None => self.default_implementation(class, instance, method),
-        }
-    }
-
-    /// The most specific implementation that the interfaces of `class` give.
-    fn default_implementation(&self, class: Def, instance: TypeId, method: Def) -> Dispatch {
-        let interfaces = self.own_interfaces(class);
-        let offers: SmallVec<[(TypeId, Def, Dispatch); 2]> = (interfaces.types.iter())
-            .filter_map(|&interface| {
-                let def = self.definition_of(interface, class.module)?;
-                Some((
-                    interface,
-                    def,
-                    self.explicit_implementation(interface, def, instance, method)?,
-                ))
-            })
-            .collect();
-        let is_refined =
-            |it: TypeId| offers.iter().any(|&(ty, def, _)| self.lists_interface(ty, def, it));
-        let mut most_specific = offers.iter().filter(|offer| !is_refined(offer.0));
-        match (most_specific.next(), most_specific.next()) {
-            _ if interfaces.is_partial => Dispatch::Unknown,
-            (None, _) => {
-                Dispatch::To(Method { def: method, owner: instance, arguments: TypeList::EMPTY })
-            }
-            (Some(only), None) => only.2,
-            _ => Dispatch::Unknown,
-        }
-    }
-
-    fn explicit_implementation(
-        &self,
-        ty: TypeId,
-        def: Def,
-        instance: TypeId,
-        method: Def,
-    ) -> Option<Dispatch> {
-        let arguments = Arguments::of_class(self.types().arguments_of(ty));
-        let mut fitting = (self.overrides(def).explicit.get(&method)?.iter())
-            .filter(|it| self.types().substitute(it.declaration.owner, arguments) == instance);
-        let first = fitting.next()?;
-        let is_ambiguous = fitting.any(|other| other.body != first.body);
-        Some(if is_ambiguous { Dispatch::Unknown } else { self.seen_through(ty, first.body) })
-    }
-
     /// The instances of `interface` that `class` has, and whether it may have more.
     pub(crate) fn instances_of(&self, class: Def, interface: Def) -> (Vec<TypeId>, bool) {
         let all = self.own_interfaces(class);
@@ -233,14 +143,8 @@ impl Workspace {
         matches!(self.types().get(ty), Type::Named(def, _) if def == interface)
     }
 
-    fn lists_interface(&self, ty: TypeId, def: Def, instance: TypeId) -> bool {
-        let arguments = Arguments::of_class(self.types().arguments_of(ty));
-        let listed = &self.declared_interfaces(def).types;
-        listed.iter().any(|&it| self.types().substitute(it, arguments) == instance)
-    }
-
     /// A method that is written in terms of a class's parameters, as a subclass sees it.
-    fn seen_through(&self, class: TypeId, method: Method) -> Dispatch {
+    pub(super) fn seen_through(&self, class: TypeId, method: Method) -> Dispatch {
         let arguments = Arguments::of_class(self.types().arguments_of(class));
         match method.def.is_resolved() {
             true => Dispatch::To(self.types().substitute_method(method, arguments)),
@@ -248,15 +152,8 @@ impl Workspace {
         }
     }
 
-    /// A class and its ancestors, from the first that has a say in an interface method.
-    fn classes_from_implementer(&self, class: Def, method: Def) -> impl Iterator<Item = Ancestor> {
-        let first = self.nearest(class, Sought::Implementer(method));
-        let above = first.and_then(|it| Some(self.ancestors(it.ty, it.def?.module).skip(1)));
-        first.into_iter().chain(above.into_iter().flatten())
-    }
-
-    fn is_virtual(&self, method: Def) -> bool {
-        let flags = self.metadata(method).row::<rows::MethodDef>(method.token).flags();
+    pub(super) fn is_virtual(&self, method: Def) -> bool {
+        let flags = self.method_flags(method);
         flags.is_virtual() && !flags.is_static() && !self.is_interface(self.owner(method))
     }
 
@@ -265,9 +162,4 @@ impl Workspace {
             self.metadata(interface).rows_of::<rows::GenericParam>(interface.token);
         parameters.any(|parameter| parameter.flags().is_variant())
     }
-}
-
-/// Whether `object` has a public virtual method of this name, which is known without its definition.
-fn is_object_method(name: crate::metadata::Text<'_>) -> bool {
-    name == "ToString" || name == "Equals" || name == "GetHashCode"
 }

@@ -66,7 +66,7 @@ impl Workspace {
 
     /// All interfaces of a definition, in terms of its own parameters. Each class starts from the
     /// answer of its base, so that a deep hierarchy costs no more than its size.
-    pub(super) fn own_interfaces(&self, def: Def) -> &Interfaces {
+    pub(crate) fn own_interfaces(&self, def: Def) -> &Interfaces {
         let cache = |def: Def| &self.module(def.module).caches.all_interfaces;
         let base_of = |def: Def| self.base_type(def).filter(|&base| base != TypeId::OBJECT);
         let parent = |&def: &Def| self.definition_of(base_of(def)?, def.module);
@@ -85,7 +85,7 @@ impl Workspace {
         cache(def).get(def.token).unwrap_or(&UNKNOWN)
     }
 
-    fn listed_interfaces(&self, def: Def) -> impl Iterator<Item = TypeId> {
+    pub(crate) fn listed_interfaces(&self, def: Def) -> impl Iterator<Item = TypeId> {
         let rows = self.metadata(def).rows_of::<rows::InterfaceImpl>(def.token);
         rows.map(move |row| self.resolve_type(def.module, row.interface()))
     }

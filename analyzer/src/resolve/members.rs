@@ -4,10 +4,9 @@ use cilplan_model::{
     Arguments, Def, Field, Method, ModuleId, Table, Token, Type, TypeId, TypeList,
 };
 
-use super::{NameIndex, Signature};
+use super::{Declaration, Match, NameIndex};
 use crate::Workspace;
 use crate::metadata::{Text, rows};
-use crate::signature::Header;
 
 /// What the token of an instruction names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -46,9 +45,10 @@ impl Workspace {
                     arguments: TypeList::EMPTY,
                 })
             }
-            Table::MemberRef => {
-                *it.caches.method_refs.get_or_insert_with(token, || self.method_ref(module, token))
-            }
+            Table::MemberRef => *it
+                .caches
+                .method_refs
+                .get_or_insert_with(token, || self.method_ref(Def::new(module, token))),
             Table::MethodSpec => *it.caches.method_specs.get_or_insert_with(token, || {
                 let row = it.metadata().row::<rows::MethodSpec>(token);
                 let arguments = self.instantiation(module, row.instantiation())?;
@@ -112,90 +112,77 @@ impl Workspace {
         self.members_named(ty, ".ctor".into()).find(|&member| takes_nothing(member))
     }
 
-    /// The method of `class` that best fits a name and signature, among those that `admits` takes.
-    /// Each of `class` and `wanted` comes with the arguments to read its signatures under.
-    pub(super) fn matching_method(
-        &self,
-        (class, arguments): (Def, TypeList),
-        name: Text<'_>,
-        wanted: (Signature, TypeList),
-        admits: impl Fn(rows::MethodDef<'_>) -> bool,
-    ) -> Option<Def> {
-        let metadata = self.metadata(class);
-        (self.members_named(class, name))
-            .filter(|it| it.token.is(Table::MethodDef) && admits(metadata.row(it.token)))
-            .filter_map(|candidate| {
-                let signature = self.signature(candidate)?;
-                let likeness = self.likeness(wanted, (signature, arguments))?;
-                Some(((likeness, signature.modifiers == wanted.0.modifiers), candidate))
-            })
-            .min_by_key(|&(fit, _)| std::cmp::Reverse(fit))
-            .map(|(_, candidate)| candidate)
+    /// The method or field that the runtime finds in `class` for the name and signature of
+    /// `wanted`, and its declaring type in terms of the parameters of `class`.
+    ///
+    /// Methods are inherited, but constructors and fields are not, and a value type inherits only
+    /// virtual methods. A constant is no field to the runtime.
+    #[doc(hidden)]
+    pub fn find_member(&self, class: Def, wanted: Declaration<'_>) -> Option<(Match, TypeId)> {
+        let own = self.own_type(class);
+        let reach = if wanted.is_field() || wanted.name() == ".ctor" { 1 } else { usize::MAX };
+        self.ancestors(own, class.module).take(reach).find_map(|ancestor| {
+            let (def, arguments) = (ancestor.def?, self.types().arguments_of(ancestor.ty));
+            let metadata = self.metadata(def);
+            let is_visible = |member: Token| match member.is(Table::Field) {
+                true => !metadata.row::<rows::Field>(member).flags().is_literal(),
+                false => {
+                    def == class
+                        || metadata.row::<rows::MethodDef>(member).flags().is_virtual()
+                        || self.is_value_type(own) != Some(true)
+                }
+            };
+            let arguments = if def == class { TypeList::EMPTY } else { arguments };
+            Some((self.matching_member((def, arguments), wanted, is_visible)?, ancestor.ty))
+        })
     }
 
-    fn method_ref(&self, module: ModuleId, token: Token) -> Option<Method> {
-        let reference = Def::new(module, token);
-        let row = self.metadata(reference).row::<rows::MemberRef>(token);
-        if Header::of(self.metadata(reference), row.signature()).is_some_and(Header::is_field) {
-            return None;
-        }
-        if row.parent().is(Table::MethodDef) {
-            return self.resolve_method(module, row.parent());
-        }
-        let signature = self.signature(reference);
-        let (def, owner) = self.search_ancestors(reference, |class, arguments| {
-            self.matching_method(
-                (class, arguments),
-                row.name(),
-                (signature?, TypeList::EMPTY),
-                |_| true,
-            )
-        });
-        Some(Method { def, owner, arguments: TypeList::EMPTY })
-    }
-
-    fn field_ref(&self, reference: Def) -> Option<Field> {
-        let row = self.metadata(reference).row::<rows::MemberRef>(reference.token);
-        Header::of(self.metadata(reference), row.signature()).filter(|header| header.is_field())?;
-        let wanted = self.field_type(reference);
-        let (def, owner) = self.search_ancestors(reference, |class, arguments| {
-            self.members_named(class, row.name()).filter(|it| it.token.is(Table::Field)).find(
-                |&it| {
-                    let ty = self
-                        .types()
-                        .substitute(self.field_type(it), Arguments::of_class(arguments));
-                    self.same_by_name(ty, wanted)
-                },
-            )
-        });
-        Some(Field { def, owner })
-    }
-
-    /// Looks for the member that a `MemberRef` names in its parent and that type's ancestors, and
-    /// gives it with its declaring type. `find` gets each class in terms of the parent's parameters.
-    fn search_ancestors(
-        &self,
-        reference: Def,
-        find: impl Fn(Def, TypeList) -> Option<Def>,
-    ) -> (Def, TypeId) {
-        let (module, types) = (reference.module, self.types());
-        let row = self.metadata(reference).row::<rows::MemberRef>(reference.token);
-        let parent = match row.parent() {
+    /// The type in which the member that a `MemberRef` names is looked for.
+    pub(crate) fn reference_parent(&self, reference: Def) -> TypeId {
+        let module = reference.module;
+        match self.metadata(reference).row::<rows::MemberRef>(reference.token).parent() {
             // A global member of another module belongs to that module's first type.
             other if other.is(Table::ModuleRef) => (self.bind(module, other))
                 .map_or(TypeId::UNKNOWN, |it| self.resolve_type(it, Token::new(Table::TypeDef, 1))),
             parent => self.resolve_type(module, parent),
-        };
+        }
+    }
+
+    /// The definition of that type. The runtime provides an array's methods, and they have none.
+    pub(crate) fn reference_class(&self, reference: Def) -> Option<Def> {
+        let parent = self.reference_parent(reference);
+        let is_array = matches!(self.types().get(parent), Type::Vector(_) | Type::Array(..));
+        self.definition_of(parent, reference.module).filter(|_| !is_array)
+    }
+
+    fn method_ref(&self, reference: Def) -> Option<Method> {
+        let metadata = self.metadata(reference);
+        let parent = metadata.row::<rows::MemberRef>(reference.token).parent();
+        if metadata.names_field(reference.token) {
+            None
+        } else if parent.is(Table::MethodDef) {
+            self.resolve_method(reference.module, parent)
+        } else {
+            let (def, owner) = self.referenced_member(reference);
+            Some(Method { def, owner, arguments: TypeList::EMPTY })
+        }
+    }
+
+    fn field_ref(&self, reference: Def) -> Option<Field> {
+        self.metadata(reference).names_field(reference.token).then(|| {
+            let (def, owner) = self.referenced_member(reference);
+            Field { def, owner }
+        })
+    }
+
+    /// The member that a `MemberRef` names and its declaring type, or else itself and its parent.
+    fn referenced_member(&self, reference: Def) -> (Def, TypeId) {
+        let (types, parent) = (self.types(), self.reference_parent(reference));
         let search = || {
-            // The runtime provides an array's own methods, and they have no definition.
-            let is_array = matches!(types.get(parent), Type::Vector(_) | Type::Array(..));
-            let start = self.definition_of(parent, module).filter(|_| !is_array)?;
-            let reach = if row.name() == ".ctor" { 1 } else { usize::MAX };
-            self.ancestors(self.own_type(start), module).take(reach).find_map(|class| {
-                let member = find(class.def?, types.arguments_of(class.ty))?;
-                let arguments = Arguments::of_class(types.arguments_of(parent));
-                Some((member, types.substitute(class.ty, arguments)))
-            })
+            let class = self.reference_class(reference)?;
+            let (found, owner) = self.find_member(class, self.declaration(reference))?;
+            let arguments = Arguments::of_class(types.arguments_of(parent));
+            Some((found.certain()?, types.substitute(owner, arguments)))
         };
         search().unwrap_or((reference, parent))
     }

@@ -7,7 +7,7 @@ use cilplan_model::notation::{Names, Overload, RowName};
 use cilplan_model::{Def, Table, Token, Types, limits};
 
 use crate::Workspace;
-use crate::metadata::{Metadata, rows};
+use crate::metadata::{Metadata, Text, rows};
 
 impl Names for Workspace {
     fn types(&self) -> &Types {
@@ -83,11 +83,13 @@ fn parameter_names(metadata: &Metadata, owner: Token) -> Vec<Cow<'_, str>> {
 impl Workspace {
     /// Whether two types, resolved or not, have the same full name.
     pub(crate) fn have_same_name(&self, a: Def, b: Def) -> bool {
-        let path = |def: Def| {
-            let metadata = self.metadata(def);
-            metadata.nesting(def.token).map(move |ty| metadata.type_name(ty))
-        };
-        path(a).eq(path(b))
+        self.name_path(a).eq(self.name_path(b))
+    }
+
+    /// The namespace and name of a type, then of each type around it.
+    pub(super) fn name_path(&self, ty: Def) -> impl Iterator<Item = (Text<'_>, Text<'_>)> {
+        let metadata = self.metadata(ty);
+        metadata.nesting(ty.token).map(move |ty| metadata.type_name(ty))
     }
 }
 

@@ -1,16 +1,18 @@
 //! What each class overrides (ECMA-335 II.10.3).
 
-use cilplan_model::{Def, Method, Table, TypeList};
+use cilplan_model::{Def, Method, Table, Token, TypeId, TypeList};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::Match;
 use crate::Workspace;
-use crate::metadata::rows;
+use crate::metadata::{MethodFlags, rows};
 
 /// What one class itself overrides or implements explicitly.
 #[derive(Default)]
 pub(super) struct Overrides {
-    /// The method that it puts in each virtual slot, by the method that opened the slot.
+    /// The method that it puts in each virtual slot, by the method that opened the slot. It is
+    /// unresolved where it may or may not have put one.
     pub(super) slots: FxHashMap<Def, Method>,
     /// Its explicit implementations, by the interface's method.
     pub(super) explicit: FxHashMap<Def, SmallVec<[ExplicitImplementation; 1]>>,
@@ -26,17 +28,27 @@ pub(super) struct ExplicitImplementation {
 impl Workspace {
     /// The method of an ancestor that a virtual method overrides by name and signature.
     pub fn overridden_method(&self, method: Def) -> Option<Method> {
-        let row = self.metadata(method).row::<rows::MethodDef>(method.token);
-        if !row.flags().is_virtual() || row.flags().is_new_slot() {
+        let (found, owner) = self.overridden(method)?;
+        Some(Method { def: found.certain()?, owner, arguments: TypeList::EMPTY })
+    }
+
+    fn overridden(&self, method: Def) -> Option<(Match, TypeId)> {
+        let flags = self.method_flags(method);
+        if !flags.is_virtual() || flags.is_new_slot() {
             return None;
         }
-        let wanted = (self.signature(method)?, TypeList::EMPTY);
         self.ancestors(self.own_type(self.owner(method)), method.module).skip(1).find_map(|class| {
-            let within = (class.def?, self.types().arguments_of(class.ty));
-            let def =
-                self.matching_method(within, row.name(), wanted, |it| it.flags().is_virtual())?;
-            Some(Method { def, owner: class.ty, arguments: TypeList::EMPTY })
+            let (def, arguments) = (class.def?, self.types().arguments_of(class.ty));
+            let is_virtual = |it| self.method_flags(Def::new(def.module, it)).is_virtual();
+            let found =
+                self.matching_member((def, arguments), self.declaration(method), is_virtual);
+            Some((found?, class.ty))
         })
+    }
+
+    #[inline]
+    pub(crate) fn method_flags(&self, method: Def) -> MethodFlags {
+        self.metadata(method).row::<rows::MethodDef>(method.token).flags()
     }
 
     /// The method that opened the virtual slot which `method` fills. That may be itself.
@@ -86,7 +98,15 @@ impl Workspace {
                 if flags.is_virtual() && !flags.is_new_slot() {
                     let def = Def::new(class.module, token);
                     let method = Method { def, owner, arguments: TypeList::EMPTY };
-                    overrides.slots.insert(self.virtual_slot(def), method);
+                    let slot = self.virtual_slot(def);
+                    overrides.slots.insert(slot, method);
+                    if slot == def
+                        && let Some((Match::Doubtful(candidates), _)) = self.overridden(def)
+                    {
+                        let def = Def::new(class.module, Token::new(Table::MemberRef, 0));
+                        let slots = candidates.into_iter().map(|it| self.virtual_slot(it));
+                        overrides.slots.extend(slots.map(|it| (it, Method { def, ..method })));
+                    }
                 }
             }
             for (declaration, body) in self.explicit_overrides(class) {

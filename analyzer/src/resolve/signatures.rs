@@ -1,10 +1,9 @@
-//! Signatures as interned types, and when two of them are the same.
+//! Signatures as interned types.
 
-use cilplan_model::{Arguments, BlobOffset, Def, ModuleId, Table, Token, Type, TypeId, TypeList};
+use cilplan_model::{BlobOffset, Def, ModuleId, Table, Token, Type, TypeId, TypeList};
 
-use super::name_index::hash;
 use crate::metadata::rows;
-use crate::signature::{Builder, Header, Node, Walked, Walker};
+use crate::signature::{Builder, Header, Mark, Node, Walked, Walker};
 use crate::{Damage, WarningKind, Workspace};
 
 /// The signature of a method or call site, in terms of its declaring type's parameters and its own.
@@ -17,9 +16,11 @@ pub struct Signature {
     pub parameters: TypeList,
     /// How many generic parameters it has.
     pub generic_arity: u32,
-    header: Header,
-    /// A hash of the names of its custom modifiers, by which overloads can differ.
-    pub(super) modifiers: u32,
+    pub(super) header: Header,
+    /// How many of the parameters come before the variable arguments.
+    pub(super) fixed: u32,
+    /// Whether it has modifiers, calling conventions or bounds, by which overloads can differ.
+    pub(super) has_marks: bool,
 }
 
 impl Signature {
@@ -45,20 +46,14 @@ pub struct Local {
     pub is_pinned: bool,
 }
 
-/// How alike two signatures are. A greater one is a better match.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Likeness {
-    /// Their types have the same names, but are unresolved or come from different files.
-    ByName,
-    /// They have the same types.
-    Same,
-}
-
 struct Interning<'w> {
     workspace: &'w Workspace,
     module: ModuleId,
-    parts: u32,
-    modifiers: u32,
+    /// How many types have started that are no part of another.
+    outermost: u32,
+    /// That number at the sentinel.
+    sentinel: Option<u32>,
+    has_marks: bool,
 }
 
 impl Builder for Interning<'_> {
@@ -67,7 +62,6 @@ impl Builder for Interning<'_> {
 
     fn build(&mut self, node: Node<'_, TypeId>) -> TypeId {
         let types = self.workspace.types();
-        self.parts += 1;
         types.intern(match node {
             Node::Primitive(primitive) => return TypeId::primitive(primitive),
             Node::Named(token, _) if token.is(Table::TypeSpec) => return TypeId::UNKNOWN,
@@ -88,9 +82,16 @@ impl Builder for Interning<'_> {
         })
     }
 
-    fn modifier(&mut self, modifier: Token) {
-        let name = self.workspace.module(self.module).metadata().type_name(modifier);
-        self.modifiers = hash(&(self.modifiers, self.parts, name));
+    fn begin(&mut self, depth: u32) {
+        self.outermost += u32::from(depth == 0);
+    }
+
+    fn mark(&mut self, mark: Mark) {
+        match mark {
+            Mark::Kind { .. } => {}
+            Mark::Sentinel => self.sentinel = self.sentinel.or(Some(self.outermost)),
+            _ => self.has_marks = true,
+        }
     }
 }
 
@@ -158,67 +159,32 @@ impl Workspace {
         self.walk(module, blob).map(|(walked, _)| self.types().list(&walked.terms))
     }
 
-    /// Compares two signatures, each under the arguments of its declaring type.
-    pub(super) fn likeness(
-        &self,
-        (a, a_arguments): (Signature, TypeList),
-        (b, b_arguments): (Signature, TypeList),
-    ) -> Option<Likeness> {
-        let types = self.types();
-        let (a_parameters, b_parameters) = (types.items(a.parameters), types.items(b.parameters));
-        // A call to a vararg method lists more parameters than its definition.
-        let counts_fit = a_parameters.len() == b_parameters.len()
-            || (a.is_vararg() && a_parameters.len() > b_parameters.len());
-        if a.header != b.header || a.generic_arity != b.generic_arity || !counts_fit {
-            return None;
-        }
-        let mut pairs = a_parameters.iter().zip(b_parameters).chain([(&a.returns, &b.returns)]);
-        pairs.try_fold(Likeness::Same, |so_far, (&a, &b)| {
-            let a = types.substitute(a, Arguments::of_class(a_arguments));
-            let b = types.substitute(b, Arguments::of_class(b_arguments));
-            if a == b { Some(so_far) } else { self.same_by_name(a, b).then_some(Likeness::ByName) }
-        })
-    }
-
-    pub(super) fn same_by_name(&self, a: TypeId, b: TypeId) -> bool {
-        let types = self.types();
-        let same_constructor = match (types.get(a), types.get(b)) {
-            _ if a == b => return true,
-            (Type::Named(a, _), Type::Named(b, _)) => a == b || self.have_same_name(a, b),
-            (Type::Array(_, a), Type::Array(_, b)) => a == b,
-            (Type::Vector(_), Type::Vector(_))
-            | (Type::Pointer(_), Type::Pointer(_))
-            | (Type::ByRef(_), Type::ByRef(_))
-            | (Type::FunctionPointer(_), Type::FunctionPointer(_)) => true,
-            _ => false,
-        };
-        same_constructor
-            && types.parts(a).count() == types.parts(b).count()
-            && types.parts(a).zip(types.parts(b)).all(|(a, b)| self.same_by_name(a, b))
-    }
-
     fn method_signature(&self, module: ModuleId, blob: BlobOffset) -> Option<Signature> {
-        let (Walked { header, generic_arity, terms, .. }, modifiers) = self.walk(module, blob)?;
+        let (Walked { header, generic_arity, terms, .. }, seen) = self.walk(module, blob)?;
         let (&returns, parameters) = terms.split_first()?;
+        // The return type and the first variable argument had started by then.
+        let fixed = seen.sentinel.map_or(parameters.len() as u32, |it| it.saturating_sub(2));
         let parameters = self.types().list(parameters);
         (!header.is_field() && !header.is_locals()).then_some(Signature {
             returns,
             parameters,
             generic_arity,
             header,
-            modifiers,
+            fixed,
+            has_marks: seen.has_marks,
         })
     }
 
-    fn walk(&self, module: ModuleId, blob: BlobOffset) -> Option<(Walked<TypeId>, u32)> {
+    fn walk(&self, module: ModuleId, blob: BlobOffset) -> Option<(Walked<TypeId>, Interning<'_>)> {
         let mut walker = self.walker(module);
         let walked =
             walker.signature(blob).map_err(|damage| self.warn_of_signature(module, &damage));
-        Some((walked.ok()?, walker.builder.modifiers))
+        Some((walked.ok()?, walker.builder))
     }
 
     fn walker(&self, module: ModuleId) -> Walker<'_, Interning<'_>> {
-        let builder = Interning { workspace: self, module, parts: 0, modifiers: 0 };
+        let builder =
+            Interning { workspace: self, module, outermost: 0, sentinel: None, has_marks: false };
         Walker::new(self.module(module).metadata(), builder)
     }
 
