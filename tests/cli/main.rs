@@ -6,7 +6,6 @@ mod allocation;
 mod check;
 mod craft;
 mod expansion;
-mod linking;
 mod mono;
 mod mono_aot;
 mod plans;

@@ -81,6 +81,9 @@ impl Workspace {
         let mut slot = self.virtual_slot(method);
         let mut followed = SmallVec::<[Def; 4]>::new();
         loop {
+            if self.is_shared_slot(class, slot) {
+                return Dispatch::Unknown;
+            }
             let found = self.last_in_slot(class, slot);
             // An explicit override can have a slot of its own, which is overridden further down.
             let Some(own) = found.method().map(|found| self.virtual_slot(found.def)) else {
@@ -95,6 +98,16 @@ impl Workspace {
             followed.push(slot);
             slot = own;
         }
+    }
+
+    /// Whether a slot may be another's too, and so be overridden along with that one. Only a method
+    /// that is not `newslot` can open such a slot.
+    fn is_shared_slot(&self, class: Def, slot: Def) -> bool {
+        let owner = self.owner(slot);
+        class != owner
+            && !self.method_flags(slot).is_new_slot()
+            && (self.overrides(owner).slots.get(&slot).is_some_and(|it| !it.def.is_resolved())
+                || self.mono_shares_slot(class, slot))
     }
 
     fn last_in_slot(&self, class: Def, slot: Def) -> Dispatch {

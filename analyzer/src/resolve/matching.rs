@@ -39,6 +39,13 @@ impl Match {
             Self::Doubtful(_) => None,
         }
     }
+
+    pub(super) fn into_candidates(self) -> Vec<Def> {
+        match self {
+            Self::Certain(member) => vec![member],
+            Self::Doubtful(members) => members,
+        }
+    }
 }
 
 /// How alike two signatures are. A greater one is a better match.
@@ -104,7 +111,7 @@ impl<'w> Declaration<'w> {
     }
 
     /// Compares its signature with that of a definition of the same sort.
-    pub(crate) fn likeness(self, other: Declaration<'_>) -> Option<Likeness> {
+    fn likeness(self, other: Declaration<'_>) -> Option<Likeness> {
         let compare = |a, b| {
             let a = self.workspace.types().substitute(a, Arguments::of_class(self.arguments));
             let b = other.workspace.types().substitute(b, Arguments::of_class(other.arguments));

@@ -19,6 +19,8 @@ pub(crate) enum Sought {
     Slot(Def),
     /// It lists the interface of this method, or implements the method explicitly.
     Implementer(Def),
+    /// It opens a slot with the name of this method, but does not say `newslot`.
+    UnmarkedOpener(Def),
 }
 
 /// The answers of one module's landings, each in terms of the landing's parameters.
@@ -81,6 +83,10 @@ impl Workspace {
             Sought::Class(wanted) => class == wanted,
             Sought::Slot(slot) => {
                 class == self.owner(slot) || self.overrides(class).slots.contains_key(&slot)
+            }
+            Sought::UnmarkedOpener(method) => {
+                let name = self.metadata(method).member_name(method.token);
+                self.members_named(class, name).any(|it| self.is_unmarked_opener(it))
             }
             Sought::Implementer(method) => {
                 let listed = &self.declared_interfaces(class).types;

@@ -4,7 +4,7 @@ use cilplan_model::{Def, Method, Table, Token, TypeId, TypeList};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Match;
+use super::{Ancestor, Declaration, Match};
 use crate::Workspace;
 use crate::metadata::{MethodFlags, rows};
 
@@ -37,13 +37,39 @@ impl Workspace {
         if !flags.is_virtual() || flags.is_new_slot() {
             return None;
         }
-        self.ancestors(self.own_type(self.owner(method)), method.module).skip(1).find_map(|class| {
-            let (def, arguments) = (class.def?, self.types().arguments_of(class.ty));
-            let is_virtual = |it| self.method_flags(Def::new(def.module, it)).is_virtual();
-            let found =
-                self.matching_member((def, arguments), self.declaration(method), is_virtual);
-            Some((found?, class.ty))
+        let mut ancestors =
+            self.ancestors(self.own_type(self.owner(method)), method.module).skip(1);
+        let wanted = self.declaration(method);
+        let (found, class) =
+            ancestors.find_map(|it| Some((self.matching_virtual(it, wanted)?, it.ty)))?;
+        let is_override = |&it: &Def| !self.method_flags(it).is_new_slot();
+        let Some(nearest) = found.certain().filter(is_override) else {
+            return Some((found, class));
+        };
+
+        // Type arguments can give a later slot the same signature, and .NET would take that one.
+        let own = self.own_type(self.owner(nearest));
+        let generic = (self.ancestors(own, nearest.module).skip(1))
+            .take_while(|it| own != class && self.types().shape(it.ty).is_open());
+        let mut rivals = generic
+            .zip(ancestors)
+            .flat_map(|(before, after)| {
+                let known = self.matching_virtual(before, self.declaration(nearest));
+                let now =
+                    self.matching_virtual(after, wanted).filter(|it| Some(it) != known.as_ref());
+                now.map_or_else(Vec::new, Match::into_candidates)
+            })
+            .peekable();
+        Some(match rivals.peek() {
+            Some(_) => (Match::Doubtful(rivals.chain([nearest]).collect()), class),
+            None => (found, class),
         })
+    }
+
+    fn matching_virtual(&self, class: Ancestor, wanted: Declaration<'_>) -> Option<Match> {
+        let (def, arguments) = (class.def?, self.types().arguments_of(class.ty));
+        let is_virtual = |it| self.method_flags(Def::new(def.module, it)).is_virtual();
+        self.matching_member((def, arguments), wanted, is_virtual)
     }
 
     #[inline]
@@ -93,20 +119,26 @@ impl Workspace {
         module.caches.overrides.get_or_insert_with(class.token, || {
             let (metadata, owner) = (module.metadata(), self.own_type(class));
             let mut overrides = Overrides::default();
-            for token in metadata.methods_of(class.token) {
-                let flags = metadata.row::<rows::MethodDef>(token).flags();
-                if flags.is_virtual() && !flags.is_new_slot() {
-                    let def = Def::new(class.module, token);
-                    let method = Method { def, owner, arguments: TypeList::EMPTY };
-                    let slot = self.virtual_slot(def);
-                    overrides.slots.insert(slot, method);
-                    if slot == def
-                        && let Some((Match::Doubtful(candidates), _)) = self.overridden(def)
-                    {
-                        let def = Def::new(class.module, Token::new(Table::MemberRef, 0));
-                        let slots = candidates.into_iter().map(|it| self.virtual_slot(it));
-                        overrides.slots.extend(slots.map(|it| (it, Method { def, ..method })));
+            let nothing = Def::new(class.module, Token::new(Table::MemberRef, 0));
+            let unknown = Method { def: nothing, owner, arguments: TypeList::EMPTY };
+            // Runtimes differ on a sealed method that is overridden, and on two bodies for a slot.
+            let mut put = |overridden: Def, body: Method| {
+                let is_sealed = overridden != body.def && self.method_flags(overridden).is_final();
+                let body = if is_sealed { unknown } else { body };
+                let entry = overrides.slots.entry(self.virtual_slot(overridden));
+                entry
+                    .and_modify(|it| *it = if *it == body { body } else { unknown })
+                    .or_insert(body);
+            };
+            for def in metadata.methods_of(class.token).map(|it| Def::new(class.module, it)) {
+                match self.overridden(def) {
+                    Some((Match::Certain(overridden), _)) => {
+                        put(overridden, Method { def, ..unknown })
                     }
+                    Some((Match::Doubtful(candidates), _)) => {
+                        candidates.into_iter().chain([def]).for_each(|it| put(it, unknown));
+                    }
+                    None => {}
                 }
             }
             for (declaration, body) in self.explicit_overrides(class) {
@@ -114,7 +146,7 @@ impl Workspace {
                     let implementation = ExplicitImplementation { declaration, body };
                     overrides.explicit.entry(declaration.def).or_default().push(implementation);
                 } else {
-                    overrides.slots.insert(self.virtual_slot(declaration.def), body);
+                    put(declaration.def, body);
                 }
             }
             overrides

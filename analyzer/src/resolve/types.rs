@@ -120,7 +120,7 @@ impl Workspace {
         Some(Def::new(enclosing.module, token))
     }
 
-    fn find_row(
+    pub(crate) fn find_row(
         &self,
         id: ModuleId,
         within: Token,
