@@ -36,6 +36,8 @@ pub mod il;
 mod image;
 pub mod input;
 mod inventory;
+#[doc(hidden)]
+pub mod link;
 pub mod metadata;
 mod named;
 pub mod native;

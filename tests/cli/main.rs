@@ -6,6 +6,7 @@ mod allocation;
 mod check;
 mod craft;
 mod expansion;
+mod linking;
 mod mono;
 mod mono_aot;
 mod plans;

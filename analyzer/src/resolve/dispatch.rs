@@ -77,7 +77,7 @@ impl Workspace {
         }
     }
 
-    pub(super) fn virtual_dispatch(&self, class: Def, method: Def) -> Dispatch {
+    pub(crate) fn virtual_dispatch(&self, class: Def, method: Def) -> Dispatch {
         let mut slot = self.virtual_slot(method);
         let mut followed = SmallVec::<[Def; 4]>::new();
         loop {

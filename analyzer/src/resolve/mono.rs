@@ -7,11 +7,12 @@ use cilplan_model::{Def, Table, TypeId};
 
 use super::implementations::Rules;
 use super::{Provider, Sought, is_object_method};
-use crate::{Family, Workspace};
+use crate::Workspace;
+use crate::binding::Runtime;
 
 impl Workspace {
     pub(super) fn may_run_on_mono(&self, class: Def) -> bool {
-        self.identity(class.module).family != Family::Net
+        self.host(class.module).runtime != Runtime::Net
     }
 
     /// Whether Mono takes the implementation of an interface method from where .NET does.

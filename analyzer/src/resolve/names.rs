@@ -95,7 +95,8 @@ impl Workspace {
 
 impl Metadata {
     /// A `TypeDef` or `TypeRef` and the types around it, from the inside out.
-    pub(crate) fn nesting(&self, ty: Token) -> impl Iterator<Item = Token> {
+    #[doc(hidden)]
+    pub fn nesting(&self, ty: Token) -> impl Iterator<Item = Token> {
         std::iter::successors(Some(ty), |&ty| enclosing(self, ty))
             .take(limits::ENCLOSING_TYPES as usize)
     }

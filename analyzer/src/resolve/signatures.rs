@@ -20,7 +20,7 @@ pub struct Signature {
     /// How many of the parameters come before the variable arguments.
     pub(super) fixed: u32,
     /// Whether it has modifiers, calling conventions or bounds, by which overloads can differ.
-    pub(super) has_marks: bool,
+    pub(crate) has_marks: bool,
 }
 
 impl Signature {

@@ -3,6 +3,7 @@
 mod capabilities;
 mod expansion;
 pub(crate) mod hygiene;
+mod link;
 mod migration;
 mod native;
 mod security;
@@ -12,6 +13,7 @@ mod stacknew;
 use crate::Family;
 
 pub(crate) static FAMILIES: &[Family] = &[
+    Family { title: "Linking", rules: link::RULES },
     Family { title: "Runaway generics", rules: expansion::RULES },
     Family { title: "Migration to modern .NET", rules: migration::RULES },
     Family { title: "Code access security", rules: security::RULES },

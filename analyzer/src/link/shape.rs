@@ -1,0 +1,57 @@
+//! What a type is to the loader.
+
+use cilplan_model::{Def, TypeId};
+
+use crate::Workspace;
+use crate::metadata::{TypeFlags, Visibility, rows};
+
+/// The kinds of type that cannot stand in for each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// A class or delegate.
+    Class,
+    /// A struct or enum.
+    ValueType,
+    /// An interface.
+    Interface,
+}
+
+impl Workspace {
+    /// The kind of a type definition, unless its base type is damaged.
+    #[doc(hidden)]
+    pub fn kind(&self, ty: Def) -> Option<Kind> {
+        Some(match self.is_value_type(self.own_type(ty))? {
+            true => Kind::ValueType,
+            false if self.is_interface(ty) => Kind::Interface,
+            false => Kind::Class,
+        })
+    }
+
+    /// Whether a type definition is a `ref struct`.
+    #[doc(hidden)]
+    pub fn is_ref_struct(&self, ty: Def) -> bool {
+        let namespace = "System.Runtime.CompilerServices";
+        self.kind(ty) == Some(Kind::ValueType)
+            && self.metadata(ty).attribute(ty.token, namespace, "IsByRefLikeAttribute").is_some()
+    }
+
+    /// Whether a class meets the `new()` constraint.
+    #[doc(hidden)]
+    pub fn is_constructible(&self, class: Def) -> bool {
+        let is_public = |it| self.method_flags(it).visibility() == Visibility::Public;
+        !self.type_flags(class).is_abstract()
+            && self.default_constructor(class).is_some_and(is_public)
+    }
+
+    pub(super) fn type_flags(&self, ty: Def) -> TypeFlags {
+        self.metadata(ty).row::<rows::TypeDef>(ty.token).flags()
+    }
+
+    /// The definition of a class, struct or interface. Primitives and arrays have none here.
+    pub(super) fn named_definition(&self, ty: TypeId) -> Option<Def> {
+        match self.types().get(ty) {
+            cilplan_model::Type::Named(def, _) if def.is_resolved() => Some(def),
+            _ => None,
+        }
+    }
+}
