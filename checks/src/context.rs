@@ -59,7 +59,7 @@ impl ModuleContext<'_> {
 
     /// A type or member of this module in C# notation, for messages. Any other row is the assembly.
     pub(crate) fn name(&self, token: Token) -> String {
-        name_in(Notation::csharp(self.workspace), self.workspace, self.def(token))
+        user_name(self.workspace, self.def(token))
     }
 }
 
@@ -78,6 +78,14 @@ pub(crate) fn is_generated(workspace: &Workspace, member: Def) -> bool {
             .is_some()
     };
     is_marked(member.token) || is_marked(metadata.owner_of(member.token))
+}
+
+/// The name of a type, member or assembly for people, who know a lambda by the method around it.
+pub(crate) fn user_name(workspace: &Workspace, def: Def) -> String {
+    match is_member(def.token) {
+        true => workspace.user_name(def),
+        false => workspace.identity(def.module).name.clone(),
+    }
 }
 
 /// The name of a type or member, or else of its assembly.

@@ -4,8 +4,9 @@ use cilplan_analyzer::Workspace;
 use cilplan_model::notation::Notation;
 use cilplan_model::{Def, Token};
 
-use crate::context::{is_member, name_in};
+use crate::context::{is_member, name_in, user_name};
 use crate::finding::Group;
+use crate::policy::MovedCode;
 use crate::{Finding, Level, Location, Rule, Step};
 
 /// A row of a module, or an instruction of a method.
@@ -37,7 +38,8 @@ impl Site {
             token: if is_member { def.token } else { Token::NIL },
             offset,
             member: name_in(Notation::exact(workspace), workspace, def),
-            name: name_in(Notation::csharp(workspace), workspace, def),
+            name: user_name(workspace, def),
+            moved: MovedCode::of(workspace, def),
             member_id: workspace.member_id(def),
             source,
             checksum: checksum.flatten(),
@@ -57,6 +59,7 @@ impl Drafts {
             site,
             message: message.into(),
             key: String::new(),
+            stable_key: None,
             level: None,
             help: None,
             steps: Vec::new(),
@@ -71,6 +74,7 @@ pub(crate) struct Draft {
     pub(crate) site: Site,
     pub(crate) message: String,
     pub(crate) key: String,
+    pub(crate) stable_key: Option<String>,
     pub(crate) level: Option<Level>,
     pub(crate) help: Option<String>,
     pub(crate) steps: Vec<DraftStep>,
@@ -90,6 +94,12 @@ impl Draft {
     /// must hold names alone: counts, tokens and offsets change from build to build.
     pub(crate) fn key(&mut self, key: impl Into<String>) -> &mut Self {
         self.key = key.into();
+        self
+    }
+
+    /// Gives baselines another key, if its own holds names that a refactoring changes.
+    pub(crate) fn stable_key(&mut self, key: String) -> &mut Self {
+        self.stable_key = Some(key);
         self
     }
 
@@ -143,6 +153,7 @@ impl Draft {
             location: self.site.locate(workspace),
             message: self.message,
             key: self.key,
+            stable_key: self.stable_key,
             help: self.help,
             steps: self.steps.into_iter().map(step).collect(),
             is_cycle: self.is_cycle,

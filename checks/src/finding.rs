@@ -3,6 +3,7 @@
 use cilplan_analyzer::pdb::{SourceChecksum, SourceLocation, Span};
 use cilplan_model::{Token, Version};
 
+use crate::policy::MovedCode;
 use crate::{Level, Rule};
 
 /// One thing that a rule has to say.
@@ -32,6 +33,8 @@ pub struct Finding {
     /// The paths of other copies of the assembly, in which the same was found.
     pub copies: Vec<String>,
     pub(crate) group: Option<Group>,
+    /// What a baseline has in place of the key.
+    pub(crate) stable_key: Option<String>,
 }
 
 /// How a finding is worded when it is printed together with others of its rule, key, summary and folder.
@@ -69,7 +72,7 @@ pub struct Location {
     pub offset: Option<u32>,
     /// The type or member in exact notation, or else the name of the assembly.
     pub member: String,
-    /// The same in C# notation.
+    /// The same in C# notation. A lambda or a state machine goes by the method that it was written in.
     pub name: String,
     /// The documentation-comment id of the type or member, which tells overloads apart.
     pub member_id: Option<String>,
@@ -79,13 +82,22 @@ pub struct Location {
     pub checksum: Option<SourceChecksum>,
     /// The version of the assembly.
     pub(crate) version: Version,
+    pub(crate) moved: Option<MovedCode>,
 }
 
 impl Location {
     /// The whole assembly of a place, at that place's source.
     pub(crate) fn of_assembly(place: &Self) -> Self {
         let (member, name) = (place.assembly.clone(), place.assembly.clone());
-        Self { token: Token::NIL, offset: None, member, name, member_id: None, ..place.clone() }
+        Self {
+            token: Token::NIL,
+            offset: None,
+            member,
+            name,
+            member_id: None,
+            moved: None,
+            ..place.clone()
+        }
     }
 
     /// The source file if it is known, and else the file that was checked.
@@ -114,6 +126,7 @@ impl Finding {
             lists_places: false,
             copies: Vec::new(),
             group: None,
+            stable_key: None,
         }
     }
 

@@ -1,18 +1,20 @@
 //! `cilplan demands`: the permissions that each method needs, through all its callees.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use cilplan_analyzer::{Group, Workspace};
 use cilplan_checks::demands::{Demands, Gap, Hop, Need};
 use cilplan_model::notation::Notation;
-use cilplan_model::{Def, Table};
+use cilplan_model::{Def, Table, Token};
 use rayon::prelude::*;
-use serde_json::{Map, Value, json};
+use serde::Serialize;
 
 use crate::analysis::AnalysisArgs;
 use crate::listing::{Format, NameFilter};
-use crate::output::jsonl;
+use crate::output::jsonl::Text;
+use crate::output::rows::{Page, Row, Sink};
 use crate::status::Status;
 use crate::terminal::{self, FAINT, HEADING, counted, escape, number};
 
@@ -32,7 +34,7 @@ pub(crate) struct Args {
     format: Format,
 }
 
-struct Row<'a> {
+struct Needy<'a> {
     workspace: &'a Workspace,
     method: Def,
     needs: Vec<Need>,
@@ -41,10 +43,7 @@ struct Row<'a> {
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
-    let mut out: Box<dyn Write> = match args.format {
-        Format::Text => Box::new(terminal::styled_stdout()),
-        Format::Jsonl => Box::new(terminal::plain_stdout()),
-    };
+    let mut out = Sink::stdout(args.format);
     let (mut asked, mut listed) = (0, 0);
     let status = args.analysis.open()?.for_each_wave(|workspace, wave, progress| {
         for group in &wave.groups {
@@ -53,23 +52,24 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
             asked += methods.len() as u64;
             for methods in methods.chunks(METHODS_AT_ONCE) {
                 let rows = rows(workspace, &demands, methods, args.filter.is_given());
-                let texts: Vec<_> = rows.par_iter().map(|row| row.render(args.format)).collect();
-                listed += texts.len() as u64;
-                progress
-                    .suspend(|| texts.into_iter().try_for_each(|text| out.write_all(&text?)))?;
+                let render = |row| {
+                    let mut page = Page::new(args.format);
+                    page.row(row).map(|()| page)
+                };
+                let pages: Vec<_> = rows.par_iter().map(render).collect::<io::Result<_>>()?;
+                listed += pages.len() as u64;
+                progress.suspend(|| pages.iter().try_for_each(|page| out.append(page)))?;
             }
         }
         Ok(())
     })?;
     if args.filter.is_given() && asked == 0 {
         terminal::warning("no method matches --name");
-    } else if !args.filter.is_given() && args.format == Format::Text {
-        let all = counted(asked, "method", "methods");
-        writeln!(
-            out,
-            "Found a need in {} of {all}; --name shows any of the others",
-            number(listed)
-        )?;
+    } else if !args.filter.is_given() {
+        let (listed, all) = (number(listed), counted(asked, "method", "methods"));
+        out.text(|out| {
+            writeln!(out, "Found a need in {listed} of {all}; --name shows any of the others")
+        })?;
     }
     out.flush()?;
     Ok(status)
@@ -90,11 +90,11 @@ fn rows<'a>(
     demands: &Demands<'_>,
     methods: &[Def],
     are_named: bool,
-) -> Vec<Row<'a>> {
+) -> Vec<Needy<'a>> {
     let row = |&method| {
-        let (needs, link_needs) = (demands.needs(method), demands.link_needs(method));
+        let (needs, link_needs) = (demands.abridged_needs(method), demands.link_needs(method));
         let is_listed = are_named || !needs.is_empty() || !link_needs.is_empty();
-        is_listed.then(|| Row { workspace, method, needs, link_needs, gaps: BTreeMap::new() })
+        is_listed.then(|| Needy { workspace, method, needs, link_needs, gaps: BTreeMap::new() })
     };
     let mut rows: Vec<_> = methods.par_iter().filter_map(row).collect();
     let gaps = demands.gaps(&Vec::from_iter(rows.iter().map(|row| row.method)));
@@ -102,18 +102,56 @@ fn rows<'a>(
     rows
 }
 
-impl Row<'_> {
-    fn render(&self, format: Format) -> io::Result<Vec<u8>> {
-        let mut text = Vec::new();
-        match format {
-            Format::Text => self.write_text(&mut text)?,
-            Format::Jsonl => jsonl::write(&mut text, &self.to_json())?,
+#[derive(Serialize)]
+struct Fields<'a, Set> {
+    path: Cow<'a, str>,
+    module: &'a str,
+    method: String,
+    member_id: Option<String>,
+    token: Text<Token>,
+    needs: Vec<NeedFields<Set>>,
+    link_needs: Vec<NeedFields<Set>>,
+    unfollowed: u32,
+    unfollowed_by_cause: BTreeMap<String, u32>,
+}
+
+#[derive(Serialize)]
+struct NeedFields<Set> {
+    permission: String,
+    sets: Vec<Set>,
+    steps: Vec<StepFields>,
+    steps_omitted: usize,
+}
+
+#[derive(Serialize)]
+struct StepFields {
+    method: String,
+    offset: Option<u32>,
+}
+
+impl Row for Needy<'_> {
+    fn fields(&self) -> impl Serialize {
+        let (workspace, method) = (self.workspace, self.method);
+        let need = |need| need_fields(workspace, need);
+        Fields {
+            path: workspace.source(method.module).path().to_string_lossy(),
+            module: &workspace.identity(method.module).name,
+            method: Notation::exact(workspace).definition(method),
+            member_id: workspace.member_id(method),
+            token: Text(method.token),
+            needs: self.needs.iter().map(need).collect(),
+            link_needs: self.link_needs.iter().map(need).collect(),
+            unfollowed: self.gaps.values().sum(),
+            unfollowed_by_cause: self
+                .gaps
+                .iter()
+                .map(|(gap, &count)| (gap.to_string(), count))
+                .collect(),
         }
-        Ok(text)
     }
 
-    fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
-        let name = |def| escape(&Notation::csharp(self.workspace).definition(def)).into_owned();
+    fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        let name = |def| escape(&self.workspace.user_name(def)).into_owned();
         let module = escape(&self.workspace.identity(self.method.module).name);
         writeln!(
             out,
@@ -124,7 +162,11 @@ impl Row<'_> {
         for (needs, remark) in [(&self.needs, ""), (&self.link_needs, ", as a link demand")] {
             for need in needs {
                 writeln!(out, "  {}{remark}", escape(&permission(need)))?;
-                let path: Vec<_> = need.path.iter().skip(1).map(|hop| name(hop.method)).collect();
+                let mut path: Vec<_> =
+                    need.path.iter().skip(1).map(|hop| name(hop.method)).collect();
+                if need.omitted > 0 {
+                    path.insert(path.len() - 1, format!("({} more)", number(need.omitted as u64)));
+                }
                 if !path.is_empty() {
                     writeln!(out, "    {FAINT}through {}{FAINT:#}", path.join(" -> "))?;
                 }
@@ -140,28 +182,16 @@ impl Row<'_> {
         }
         writeln!(out)
     }
+}
 
-    fn to_json(&self) -> Value {
-        let name = |def| Notation::exact(self.workspace).definition(def);
-        let hop = |hop: &Hop| json!({ "method": name(hop.method), "offset": hop.offset });
-        let need = |need: &Need| {
-            json!({
-                "permission": permission(need),
-                "sets": Vec::from_iter(need.alternatives.iter().map(|set| set.to_json())),
-                "steps": Vec::from_iter(need.path.iter().map(hop)),
-            })
-        };
-        let gaps = self.gaps.iter().map(|(gap, &count)| (gap.to_string(), count.into()));
-        json!({
-            "path": self.workspace.source(self.method.module).path().to_string_lossy(),
-            "module": self.workspace.identity(self.method.module).name,
-            "method": name(self.method),
-            "token": self.method.token.to_string(),
-            "needs": Vec::from_iter(self.needs.iter().map(need)),
-            "link_needs": Vec::from_iter(self.link_needs.iter().map(need)),
-            "unfollowed": self.gaps.values().sum::<u32>(),
-            "unfollowed_by_cause": Map::from_iter(gaps),
-        })
+fn need_fields<'a>(workspace: &Workspace, need: &'a Need) -> NeedFields<impl Serialize + use<'a>> {
+    let name = |def| Notation::exact(workspace).definition(def);
+    let step = |hop: &Hop| StepFields { method: name(hop.method), offset: hop.offset };
+    NeedFields {
+        permission: permission(need),
+        sets: need.alternatives.iter().map(|set| set.to_json()).collect(),
+        steps: need.path.iter().map(step).collect(),
+        steps_omitted: need.omitted,
     }
 }
 

@@ -5,6 +5,7 @@
 mod allocation;
 mod check;
 mod craft;
+mod dependencies;
 mod expansion;
 mod linking;
 mod mono;

@@ -66,7 +66,7 @@ pub struct Constants<'w> {
     /// Whether the static constructors of other classes are read. They are not from within one.
     reads_initializers: bool,
     results: RefCell<FxHashMap<u32, Choices>>,
-    /// What the method stores in each field. Taking a field's address stores anything.
+    /// What the method stores in each static field. Taking a field's address stores anything.
     stores: OnceCell<FxHashMap<Def, Vec<Value>>>,
 }
 
@@ -192,9 +192,7 @@ impl<'w> Constants<'w> {
                 Operand::Method(method) => Some(smallvec![Constant::Methods([method].into())]),
                 _ => None,
             },
-            Opcode::Ldfld | Opcode::Ldsfld => {
-                self.load(workspace.resolve_field(module, token)?, depth)
-            }
+            Opcode::Ldsfld => self.load(workspace.resolve_field(module, token)?, depth),
             _ => self.each_call(step, depth, |call, api| call.result(api)).map(Choices::from_vec),
         }
     }
@@ -208,9 +206,6 @@ impl<'w> Constants<'w> {
             return None;
         }
         let class = workspace.owner(field.def);
-        if workspace.is_hoisted_local(field.def) && class == workspace.owner(self.method) {
-            return self.stored(field.def, depth);
-        }
         // The constants of a generic class are in terms of its own parameters.
         let flags = metadata.row::<rows::Field>(field.def.token).flags();
         let is_in_scope = class == workspace.owner(self.method)
@@ -232,8 +227,8 @@ impl<'w> Constants<'w> {
             let mut stores = FxHashMap::<Def, Vec<Value>>::default();
             for step in self.flow.steps() {
                 let value = match (step.instruction.opcode, step.operands) {
-                    (Opcode::Stfld | Opcode::Stsfld, &[.., value]) => value,
-                    (Opcode::Ldflda | Opcode::Ldsflda, _) => Value::UNKNOWN,
+                    (Opcode::Stsfld, &[value]) => value,
+                    (Opcode::Ldsflda, _) => Value::UNKNOWN,
                     _ => continue,
                 };
                 let token = step.instruction.token();
@@ -243,9 +238,7 @@ impl<'w> Constants<'w> {
             }
             stores
         });
-        let choices = stores.get(&field)?.iter().flat_map(|&it| self.evaluate(it, depth));
-        // A state machine clears its locals when it ends.
-        Some(distinct(choices.filter(|it| *it != Constant::Null)))
+        Some(distinct(stores.get(&field)?.iter().flat_map(|&it| self.evaluate(it, depth))))
     }
 }
 

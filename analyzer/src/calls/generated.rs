@@ -33,14 +33,19 @@ impl Workspace {
     /// The method in whose source the code of `method` stands. That is `method` itself unless a
     /// compiler made it for another, and so it is for any other row.
     pub fn user_method(&self, method: Def) -> Def {
-        let metadata = self.metadata(method);
-        if !(method.token.is(Table::MethodDef) && metadata.contains(method.token))
-            || !is_generated_method(metadata, method.token)
-        {
+        if !self.is_moved_code(method) {
             return method;
         }
         let author = self.authors(method).of_generated.get(&method.token);
         author.map_or(method, |&it| Def::new(method.module, it))
+    }
+
+    /// Whether a row is a lambda or a local function, or a method of a closure or a state machine.
+    pub fn is_moved_code(&self, def: Def) -> bool {
+        let metadata = self.metadata(def);
+        def.token.is(Table::MethodDef)
+            && metadata.contains(def.token)
+            && is_generated_method(metadata, def.token)
     }
 
     /// The methods that hold the rest of the code of a method that the user wrote.
@@ -71,13 +76,26 @@ impl Workspace {
         }
     }
 
+    /// The fields in which the body of a state machine keeps its locals. Any other method has none.
+    pub(crate) fn hoisted_locals(&self, method: Def) -> impl Iterator<Item = Def> {
+        let metadata = self.metadata(method);
+        let is_body = metadata.member_name(method.token) == "MoveNext";
+        let fields = is_body.then(|| metadata.fields_of(metadata.owner_of(method.token)));
+        let fields = fields.into_iter().flatten().map(move |it| Def::new(method.module, it));
+        fields.filter(|&it| self.is_hoisted_local(it))
+    }
+
     /// Whether a field of a state machine holds a local of the user's method, or a temporary.
-    pub fn is_hoisted_local(&self, field: Def) -> bool {
-        let name = self.metadata(field).member_name(field.token).to_str();
-        match name.strip_prefix('<').and_then(|it| it.rsplit_once('>')) {
-            Some((_, kind)) => ["5__", "7__", "s__", "__"].iter().any(|it| kind.starts_with(it)),
+    pub(crate) fn is_hoisted_local(&self, field: Def) -> bool {
+        let metadata = self.metadata(field);
+        let name = metadata.member_name(field.token).to_str();
+        let is_state_machine =
+            || self.members_named(self.owner(field), "MoveNext".into()).next().is_some();
+        let is_local = match csharp_kind(&name) {
+            Some(kind) => ["5__", "7__", "s__", "__"].iter().any(|it| kind.starts_with(it)),
             None => name.starts_with("$VB$ResumableLocal_") || name.starts_with("$locvar"),
-        }
+        };
+        is_local && is_state_machine()
     }
 
     fn authors(&self, method: Def) -> &Authors {

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use cilplan_model::{Def, Method, ModuleId, Table, Type, TypeId};
 use dashmap::DashMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::entries::{Entries, base_class, entries, flags};
@@ -48,12 +49,25 @@ pub struct CallGraph<'w> {
     answers: boxcar::Vec<Answer>,
 }
 
-/// A virtual method and its receiver's class, with one instance of the method's type or with any.
-type Question = (Def, Def, Option<TypeId>);
+/// About a virtual method and its receiver's class.
+type Question = (Def, Def, Instances);
+
+/// The instances of the method's type that a question is about.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Instances {
+    /// All that any class has.
+    All,
+    /// Those that a call on this one can meet.
+    Fitting(TypeId),
+    /// These. Calls that meet the same ones share an answer, which can be as long as they are many.
+    Among(Vec<TypeId>),
+}
 
 #[derive(Default)]
 struct Answer {
     implementations: Vec<Implementation>,
+    /// The instances that they are for, each once and with its head.
+    instances: IndexMap<TypeId, Option<u64>, FxBuildHasher>,
     is_partial: bool,
 }
 
@@ -176,18 +190,29 @@ impl<'w> CallGraph<'w> {
 
     /// What a virtual call can run on a `receiver` or one of its subtypes.
     pub fn targets_on(&self, receiver: Def, method: Method) -> Targets<'_> {
-        let answer = self.remember((method.def, receiver, Some(method.owner)), || {
-            let all = self.remember((method.def, receiver, None), || {
-                self.dispatch_from(receiver, method.def)
-            });
+        let question = |instances| (method.def, receiver, instances);
+        let place = self.remember(question(Instances::Fitting(method.owner)), || {
+            let find_all = || self.answers.push(self.dispatch_from(receiver, method.def));
+            let all = &self.answers[self.remember(question(Instances::All), find_all)];
             let head = overlap::head(self.workspace, method.owner);
-            let mut seen = FxHashSet::default();
-            let fitting = (all.implementations.iter().copied())
-                .filter(|it| head.zip(it.head).is_none_or(|(a, b)| a == b))
-                .filter(|it| may_overlap(self.workspace, method.owner, it.instance))
-                .filter(|it| seen.insert(it.method));
-            Answer { implementations: fitting.collect(), is_partial: all.is_partial }
+            let fitting: IndexSet<_, FxBuildHasher> = (all.instances.iter())
+                .filter(|it| head.zip(*it.1).is_none_or(|(a, b)| a == b))
+                .map(|it| *it.0)
+                .filter(|&it| may_overlap(self.workspace, method.owner, it))
+                .collect();
+            self.remember(question(Instances::Among(fitting.iter().copied().collect())), || {
+                let mut seen = FxHashSet::default();
+                let implementations = (all.implementations.iter().copied())
+                    .filter(|it| fitting.contains(&it.instance) && seen.insert(it.method))
+                    .collect();
+                self.answers.push(Answer {
+                    implementations,
+                    is_partial: all.is_partial,
+                    ..Answer::default()
+                })
+            })
         });
+        let answer = &self.answers[place];
         let unfollowed = match answer.is_partial {
             true => Some(Unfollowed::UnknownReceiver),
             false => answer.implementations.is_empty().then_some(Unfollowed::NoImplementation),
@@ -195,13 +220,13 @@ impl<'w> CallGraph<'w> {
         Targets { exact: None, implementations: &answer.implementations, unfollowed }
     }
 
-    fn remember(&self, question: Question, answer: impl FnOnce() -> Answer) -> &Answer {
+    /// The place of an answer. Of threads that race for one, all get the same.
+    fn remember(&self, question: Question, answer: impl FnOnce() -> usize) -> usize {
         let known = self.places.get(&question).map(|place| *place);
-        let place = known.unwrap_or_else(|| {
-            let place = self.answers.push(answer());
+        known.unwrap_or_else(|| {
+            let place = answer();
             *self.places.entry(question).or_insert(place)
-        });
-        &self.answers[place]
+        })
     }
 
     fn dispatch_from(&self, receiver: Def, method: Def) -> Answer {
@@ -210,8 +235,11 @@ impl<'w> CallGraph<'w> {
         let mut tables = FxHashMap::<Def, Entries>::default();
         let mut add = |method: Def, class, instance| {
             if !flags(workspace, method).is_abstract() && seen.insert((method, instance)) {
-                let head = overlap::head(workspace, instance);
-                answer.implementations.push(Implementation { method, class, instance, head });
+                answer
+                    .instances
+                    .entry(instance)
+                    .or_insert_with(|| overlap::head(workspace, instance));
+                answer.implementations.push(Implementation { method, class, instance });
             }
         };
         if self.reachable.is_none() && receiver == owner {

@@ -152,6 +152,21 @@ impl Workspace {
         Some(Method { def, owner: self.own_type(self.owner(def)), arguments })
     }
 
+    /// What Mono calls to box a value of this type and to unbox it again, if that is a nullable.
+    pub fn boxing_helpers(&self, owner: TypeId) -> impl Iterator<Item = Method> {
+        let nullable = match self.types().get(owner) {
+            Type::Named(class, _) if self.is_named(class, "System", "Nullable`1") => Some(class),
+            _ => None,
+        };
+        let named =
+            |class| ["Box", "Unbox", "UnboxExact"].map(|it| self.members_named(class, it.into()));
+        (nullable.into_iter().flat_map(named).flatten()).map(move |def| Method {
+            def,
+            owner,
+            arguments: TypeList::EMPTY,
+        })
+    }
+
     /// The constructor that `new T()` runs for a type.
     pub fn default_constructor_of(&self, ty: TypeId) -> Option<Method> {
         let Type::Named(class, _) = self.types().get(ty) else { return None };

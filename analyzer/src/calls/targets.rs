@@ -32,7 +32,6 @@ pub struct Implementation {
     pub class: Def,
     /// The instance of the virtual method's type that the class has.
     pub(super) instance: TypeId,
-    pub(super) head: Option<u64>,
 }
 
 /// Why not all targets of a call are known.

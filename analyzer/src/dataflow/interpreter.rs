@@ -56,9 +56,11 @@ struct Interpreter<'w, 'a> {
     flow: DataFlow<'a>,
     /// The top of the stack. Whatever lies below it is unknown.
     stack: Vec<Value>,
-    /// The arguments, and then the locals.
+    /// The arguments, the locals, and the locals that a state machine keeps in its fields.
     variables: Vec<Variable>,
     argument_count: usize,
+    /// The place in `variables` of each such field.
+    hoisted: FxHashMap<Def, usize>,
     joins_passed: u32,
 }
 
@@ -75,6 +77,9 @@ impl<'w, 'a> Interpreter<'w, 'a> {
         let mut assignments: Vec<_> = declared.iter().zip(0..=u16::MAX).map(passed).collect();
         let locals = workspace.locals(method.module, body.locals()).unwrap_or_default();
         declared.extend(locals.iter().map(|local| local.ty));
+        let hoisted: FxHashMap<_, _> =
+            workspace.hoisted_locals(method).zip(declared.len()..).collect();
+        declared.extend(workspace.hoisted_locals(method).map(|it| workspace.field_type(it)));
         assignments.resize(declared.len(), SmallVec::new());
         let variable = |declared| Variable {
             declared,
@@ -89,13 +94,24 @@ impl<'w, 'a> Interpreter<'w, 'a> {
             stack: Vec::new(),
             variables: declared.into_iter().map(variable).collect(),
             argument_count,
+            hoisted,
             joins_passed: 0,
         }
     }
 
     /// The long form of an instruction on a variable, and the place of that in `variables`.
     fn variable(&self, instruction: &Instruction<'_>) -> Option<(Opcode, usize)> {
-        let (opcode, number) = instruction.variable()?;
+        let Some((opcode, number)) = instruction.variable() else {
+            let opcode = match instruction.opcode {
+                _ if self.hoisted.is_empty() => return None,
+                Opcode::Ldfld => Opcode::Ldloc,
+                Opcode::Ldflda => Opcode::Ldloca,
+                Opcode::Stfld => Opcode::Stloc,
+                _ => return None,
+            };
+            let field = self.workspace.resolve_field(self.method.module, instruction.token())?;
+            return Some((opcode, *self.hoisted.get(&field.def)?));
+        };
         let (number, end) = match opcode {
             Opcode::Ldarg | Opcode::Ldarga | Opcode::Starg => (number.into(), self.argument_count),
             _ => (self.argument_count + usize::from(number), self.variables.len()),
@@ -180,7 +196,7 @@ impl<'w, 'a> Interpreter<'w, 'a> {
         let declared = variable.declared;
         match (opcode, operands) {
             (Opcode::Ldarg | Opcode::Ldloc, _) => self.load(number, offset),
-            (_, &[mut stored]) => {
+            (Opcode::Starg | Opcode::Stloc, &[.., mut stored]) => {
                 if stored.ty == TypeId::UNKNOWN {
                     stored.ty = declared;
                 }

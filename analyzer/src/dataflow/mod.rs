@@ -1,8 +1,8 @@
 //! The typed stack: what reaches each operand of each instruction of a body.
 //!
 //! One forward pass gives every operand a [`Value`], which is a static type and a [`Source`]. Values
-//! keep their source through `dup`, casts, boxing, locals and arguments, but not through fields or
-//! calls. Where paths bring different values, [`DataFlow::alternatives`] lists them.
+//! keep their source through `dup`, casts, boxing, locals and arguments, but not through calls, nor
+//! through fields other than the locals of a state machine. Where paths bring different values, [`DataFlow::alternatives`] lists them.
 //!
 //! ```no_run
 //! # use cilplan_analyzer::{Workspace, dataflow::Source, il::Opcode};

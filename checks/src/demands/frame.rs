@@ -84,7 +84,7 @@ pub(super) fn link_needs(workspace: &Workspace, method: Def) -> Vec<Need> {
             }
         }
     }
-    needs.into_iter().map(|(alternatives, path)| Need { alternatives, path }).collect()
+    needs.into_iter().map(|(alternatives, path)| Need { alternatives, path, omitted: 0 }).collect()
 }
 
 fn atoms(requirement: &Requirement) -> Vec<Atom> {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use cilplan_analyzer::calls::NodeId;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 
@@ -14,7 +15,7 @@ use super::graph::Graph;
 pub enum Gap {
     /// The method that it names was not found.
     Unresolved,
-    /// It goes through a delegate or a function pointer.
+    /// It goes through a delegate, a function pointer, or reflection on a computed name.
     Indirect,
     /// It is virtual, and its implementations are unknown or too many to mean anything.
     Virtual,
@@ -56,19 +57,21 @@ impl Components {
     pub(super) const BATCH: usize = u64::BITS as usize;
 
     pub(super) fn of(graph: &Graph) -> Self {
+        let nodes: Vec<_> = graph.calls.nodes().map(|it| it.0).collect();
+        let callees = |node: usize| graph.calls.edges(nodes[node]).iter().map(|it| it.to.index());
         let mut calls = DiGraph::<(), ()>::new();
-        let indexes: Vec<_> = graph.nodes.iter().map(|_| calls.add_node(())).collect();
-        for (node, &index) in graph.nodes.iter().zip(&indexes) {
-            calls.extend_with_edges(node.calls.iter().map(|&(_, callee)| (index, indexes[callee])));
+        let indexes: Vec<_> = nodes.iter().map(|_| calls.add_node(())).collect();
+        for (node, &index) in indexes.iter().enumerate() {
+            calls.extend_with_edges(callees(node).map(|callee| (index, indexes[callee])));
         }
-        let mut of_node = vec![0; graph.nodes.len()];
+        let mut of_node = vec![0; nodes.len()];
         let mut components = Vec::new();
         for members in kosaraju_scc(&calls) {
             members.iter().for_each(|member| of_node[member.index()] = components.len());
             let mut component = Component::default();
-            for node in members.iter().map(|member| &graph.nodes[member.index()]) {
-                node.gaps.iter().for_each(|&gap| component.gaps[gap as usize] += 1);
-                component.callees.extend(node.calls.iter().map(|&(_, callee)| of_node[callee]));
+            for node in members.iter().map(|member| member.index()) {
+                graph.facts[node].gaps.iter().for_each(|&gap| component.gaps[gap as usize] += 1);
+                component.callees.extend(callees(node).map(|callee| of_node[callee]));
             }
             component.callees.sort_unstable();
             component.callees.dedup();
@@ -78,10 +81,10 @@ impl Components {
     }
 
     /// The gaps that each of at most [`BATCH`](Self::BATCH) nodes reaches.
-    pub(super) fn gaps(&self, nodes: &[Option<usize>]) -> Vec<BTreeMap<Gap, u32>> {
+    pub(super) fn gaps(&self, nodes: &[Option<NodeId>]) -> Vec<BTreeMap<Gap, u32>> {
         let mut reached_by = vec![0_u64; self.components.len()];
         for (bit, node) in nodes.iter().enumerate() {
-            node.iter().for_each(|&node| reached_by[self.of_node[node]] |= 1 << bit);
+            node.iter().for_each(|&node| reached_by[self.of_node[node.index()]] |= 1 << bit);
         }
         let mut totals = vec![Counts::default(); nodes.len()];
         for (place, Component { gaps, callees }) in self.components.iter().enumerate().rev() {

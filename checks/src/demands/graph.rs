@@ -1,11 +1,12 @@
 //! The calls that some methods make, directly or not.
 
-use cilplan_analyzer::calls::{CallGraph, Callee, Roots, Unfollowed};
+use cilplan_analyzer::calls::{
+    CallGraph, Callee, Cause, Dependency, DependencyGraph, Implementation, NodeId, Reason, Roots,
+    Unfollowed, Use,
+};
 use cilplan_analyzer::{Group, Opaque, Workspace};
 use cilplan_model::{Def, Method, ModuleId, Type};
 use dashmap::DashMap;
-use indexmap::IndexSet;
-use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::Gap;
@@ -16,129 +17,154 @@ use super::frame::Frame;
 const MOST_IMPLEMENTATIONS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Key {
+pub(super) enum Node {
     Method(Def),
     /// All implementations of a virtual method in the inputs, so that its callers share the edges.
-    Overrides(Method),
+    /// It is known by the address of their list.
+    Overrides(usize),
 }
 
-/// A method, or a fan of overrides.
+/// What a node adds by itself.
 #[derive(Default)]
-pub(super) struct Node {
+pub(super) struct Facts {
     pub(super) frame: Frame,
-    /// The IL offset of each call, and the node that it runs.
-    pub(super) calls: Vec<(u32, usize)>,
     pub(super) gaps: Vec<Gap>,
 }
 
 pub(super) struct Graph {
-    keys: IndexSet<Key, FxBuildHasher>,
-    pub(super) nodes: Vec<Node>,
+    pub(super) calls: DependencyGraph<Node, Cause>,
+    /// For each node.
+    pub(super) facts: Vec<Facts>,
 }
 
 impl Graph {
-    /// Goes outward from the roots a level at a time, so the numbering depends only on the files.
     pub(super) fn explore(workspace: &Workspace, group: &Group, roots: &[Def]) -> Self {
+        let targets = CallGraph::new(workspace, &group.modules, Roots::Everything);
         let explorer = Explorer {
             workspace,
-            calls: CallGraph::new(workspace, &group.modules, Roots::Everything),
+            targets: &targets,
             inputs: group.modules.iter().copied().collect(),
-            is_inside: DashMap::default(),
+            overrides: DashMap::default(),
         };
-        let mut graph =
-            Self { keys: roots.iter().copied().map(Key::Method).collect(), nodes: Vec::new() };
-        while graph.nodes.len() < graph.keys.len() {
-            let level: Vec<Key> = graph.keys[graph.nodes.len()..].iter().copied().collect();
-            let visits: Vec<_> = level.into_par_iter().map(|key| explorer.visit(key)).collect();
-            for (mut node, callees) in visits {
-                let numbered = |(offset, key)| (offset, graph.keys.insert_full(key).0);
-                node.calls = callees.into_iter().map(numbered).collect();
-                graph.nodes.push(node);
-            }
-        }
-        graph
+        let (mut calls, mut facts) = (DependencyGraph::default(), Vec::new());
+        roots.iter().for_each(|&root| _ = calls.mark(Node::Method(root)));
+        calls.complete_in_parallel(
+            |node| explorer.visit(node),
+            |calls, id, (own, callees)| {
+                facts.push(own);
+                callees.into_iter().for_each(|(callee, cause)| _ = calls.depend(id, callee, cause));
+            },
+        );
+        Self { calls, facts }
     }
 
-    pub(super) fn place(&self, method: Def) -> Option<usize> {
-        self.keys.get_index_of(&Key::Method(method))
+    pub(super) fn place(&self, method: Def) -> Option<NodeId> {
+        self.calls.id(Node::Method(method))
     }
 
-    pub(super) fn method(&self, node: usize) -> Option<Def> {
-        match self.keys[node] {
-            Key::Method(method) => Some(method),
-            Key::Overrides(_) => None,
+    pub(super) fn method(&self, node: NodeId) -> Option<Def> {
+        match self.calls.node(node) {
+            Node::Method(method) => Some(method),
+            Node::Overrides(_) => None,
         }
     }
 }
+
+/// The part of a long list of implementations that lies in the inputs.
+struct Overrides {
+    own: Vec<Def>,
+    is_whole: bool,
+}
+
+type Callees = Vec<(Node, Cause)>;
 
 struct Explorer<'w> {
     workspace: &'w Workspace,
-    calls: CallGraph<'w>,
+    targets: &'w CallGraph<'w>,
     inputs: FxHashSet<ModuleId>,
-    /// Whether all implementations lie in the inputs, for each virtual method so far that has many.
-    is_inside: DashMap<Method, bool, FxBuildHasher>,
+    /// By the address of a list, which all calls with the same targets share.
+    overrides: DashMap<usize, Overrides, FxBuildHasher>,
 }
 
 impl Explorer<'_> {
-    fn visit(&self, key: Key) -> (Node, Vec<(u32, Key)>) {
-        match key {
-            Key::Method(method) => self.visit_method(method),
-            Key::Overrides(method) => {
-                let targets = self.calls.targets(Callee::Virtual(method)).methods();
-                let own = targets.filter(|it| self.inputs.contains(&it.module));
-                (Node::default(), own.map(|it| (0, Key::Method(it))).collect())
+    fn visit(&self, node: Node) -> (Facts, Callees) {
+        match node {
+            Node::Method(method) => self.visit_method(method),
+            Node::Overrides(list) => {
+                let own = self.overrides.get(&list).map(|it| it.own.clone()).unwrap_or_default();
+                let callees = own.into_iter().map(|it| (Node::Method(it), Reason::Dispatch.into()));
+                (Facts::default(), callees.collect())
             }
         }
     }
 
-    fn visit_method(&self, method: Def) -> (Node, Vec<(u32, Key)>) {
+    fn visit_method(&self, method: Def) -> (Facts, Callees) {
         let workspace = self.workspace;
-        let mut node = Node { frame: Frame::of(workspace, method), ..Node::default() };
-        let mut callees = Vec::new();
-        let sites = workspace.call_sites(method).inspect_err(|&why| {
+        let (frame, mut gaps, mut callees) = (Frame::of(workspace, method), Vec::new(), Vec::new());
+        if let Err(why) = workspace.evidence(method)
+            && workspace.unsafe_accessor(method).is_none()
+        {
             let is_whole = matches!(why, Opaque::Native | Opaque::Abstract)
                 || workspace.is_delegate(workspace.owner(method));
-            node.gaps.extend((!is_whole).then_some(Gap::Bodiless));
-        });
+            gaps.extend((!is_whole).then_some(Gap::Bodiless));
+            return (Facts { frame, gaps }, callees);
+        }
         // The frame says what these do. How a runtime implements them is beside the point.
         let modelled = workspace.security_calls(method.module).by(method.token);
-        for site in sites.into_iter().flatten() {
-            if modelled.binary_search_by_key(&site.offset, |call| call.offset).is_ok()
-                || site.callee.method().is_some_and(|it| builds_permission(workspace, it.def))
+        workspace.dependencies(method, |dependency| {
+            let is_modelled =
+                |offset| modelled.binary_search_by_key(&offset, |it| it.offset).is_ok();
+            if let Some(callee) = callee_of(workspace, dependency)
+                && !dependency.offset.is_some_and(is_modelled)
+                && !callee.method().is_some_and(|it| builds_permission(workspace, it.def))
             {
-                continue;
+                let mut call = |node| callees.push((node, dependency.cause()));
+                gaps.extend(self.follow(method, callee, &mut call));
             }
-            let started = site.callee.method().and_then(|it| async_body(workspace, it));
-            callees.extend(started.map(|it| (site.offset, Key::Method(it))));
-            let targets = self.calls.targets(site.callee);
-            if let Callee::Virtual(callee) = site.callee
-                && targets.implementations.len() > MOST_IMPLEMENTATIONS
-            {
-                let is_input = self.inputs.contains(&method.module);
-                callees.extend(is_input.then_some((site.offset, Key::Overrides(callee))));
-                let is_followed =
-                    is_input && targets.unfollowed.is_none() && self.stays_in_inputs(callee);
-                node.gaps.extend((!is_followed).then_some(Gap::Virtual));
-                continue;
-            }
-            let resolved = targets.methods().filter(|it| it.is_resolved());
-            callees.extend(resolved.map(|it| (site.offset, Key::Method(it))));
-            node.gaps.extend(targets.unfollowed.map(|why| match why {
-                Unfollowed::Unresolved => Gap::Unresolved,
-                Unfollowed::Delegate | Unfollowed::Pointer => Gap::Indirect,
-                _ => Gap::Virtual,
-            }));
-        }
-        (node, callees)
+        });
+        (Facts { frame, gaps }, callees)
     }
 
-    fn stays_in_inputs(&self, method: Method) -> bool {
-        let known = self.is_inside.get(&method).map(|it| *it);
-        known.unwrap_or_else(|| {
-            let mut targets = self.calls.targets(Callee::Virtual(method)).methods();
-            let is_inside = targets.all(|it| self.inputs.contains(&it.module));
-            *self.is_inside.entry(method).or_insert(is_inside)
+    /// Shows `call` all that is known to run, and says why anything else may.
+    fn follow(&self, caller: Def, callee: Callee, call: &mut impl FnMut(Node)) -> Option<Gap> {
+        let started = callee.method().and_then(|it| async_body(self.workspace, it));
+        started.into_iter().for_each(|it| call(Node::Method(it)));
+        let targets = self.targets.targets(callee);
+        if targets.implementations.len() > MOST_IMPLEMENTATIONS {
+            let is_followed = self.inputs.contains(&caller.module) && {
+                let (node, is_whole) = self.overrides(targets.implementations);
+                call(node);
+                is_whole && targets.unfollowed.is_none()
+            };
+            return (!is_followed).then_some(Gap::Virtual);
+        }
+        targets.methods().filter(|it| it.is_resolved()).for_each(|it| call(Node::Method(it)));
+        targets.unfollowed.map(|why| match why {
+            Unfollowed::Unresolved => Gap::Unresolved,
+            Unfollowed::Delegate | Unfollowed::Pointer => Gap::Indirect,
+            _ => Gap::Virtual,
         })
+    }
+
+    /// The node for a long list, and whether all of it lies in the inputs.
+    fn overrides(&self, all: &[Implementation]) -> (Node, bool) {
+        let list = all.as_ptr().addr();
+        let overrides = self.overrides.entry(list).or_insert_with(|| {
+            let methods = all.iter().map(|it| it.method);
+            let own: Vec<_> = methods.filter(|it| self.inputs.contains(&it.module)).collect();
+            Overrides { is_whole: own.len() == all.len(), own }
+        });
+        (Node::Overrides(list), overrides.is_whole)
+    }
+}
+
+/// What a dependency runs with the method still on the stack, or gives the means to run.
+fn callee_of(workspace: &Workspace, dependency: Dependency) -> Option<Callee> {
+    match dependency.what {
+        Use::Call(callee) if dependency.reason != Reason::Token => Some(callee),
+        Use::New(constructor) => Some(Callee::Exact(constructor)),
+        Use::Construct(ty) => workspace.default_constructor_of(ty).map(Callee::Exact),
+        _ => None,
     }
 }
 

@@ -1,12 +1,12 @@
 //! The permissions that a method needs through all its callees.
 //!
-//! The result is a lower bound: reflection is not followed, and a [`Gap`] counts each other call
-//! that is not. Conditions are not evaluated, so a need may lie on a path that never runs.
+//! The result is a lower bound: a [`Gap`] counts each call that is not followed.
+//! Conditions are not evaluated, so a need may lie on a path that never runs.
 
 mod frame;
 mod gaps;
 mod graph;
-mod needs;
+mod propagation;
 
 use std::collections::BTreeMap;
 
@@ -18,13 +18,19 @@ use rayon::prelude::*;
 use self::gaps::Components;
 pub use self::gaps::Gap;
 use self::graph::Graph;
-use self::needs::Needs;
+use self::propagation::Propagation;
+
+/// The hops that the abridged paths of one method share.
+const HOPS_PER_METHOD: usize = 2048;
+
+/// The hops that each of them keeps, however many they are.
+const HOPS_PER_PATH: usize = 8;
 
 /// What some methods of one group need. Threads may share it.
 pub struct Demands<'w> {
     workspace: &'w Workspace,
     graph: Graph,
-    needs: Needs,
+    propagation: Propagation,
     components: Components,
 }
 
@@ -36,6 +42,8 @@ pub struct Need {
     pub alternatives: Vec<PermissionSet>,
     /// A shortest chain of calls, from the method to the one that makes the demand.
     pub path: Vec<Hop>,
+    /// How many methods are left out before the last of the path, by [`Demands::abridged_needs`].
+    pub omitted: usize,
 }
 
 /// One method in a chain of calls.
@@ -52,14 +60,25 @@ impl<'w> Demands<'w> {
     /// Follows the calls of some methods of a group. Only those methods can be asked about.
     pub fn new(workspace: &'w Workspace, group: &Group, methods: &[Def]) -> Self {
         let graph = Graph::explore(workspace, group, methods);
-        let (needs, components) = rayon::join(|| Needs::spread(&graph), || Components::of(&graph));
-        Self { workspace, graph, needs, components }
+        let (propagation, components) =
+            rayon::join(|| Propagation::of(&graph), || Components::of(&graph));
+        Self { workspace, graph, propagation, components }
     }
 
     /// What is demanded of all who call a method, less what is asserted on the way. The nearest
     /// demands come first.
     pub fn needs(&self, method: Def) -> Vec<Need> {
-        self.graph.place(method).map_or_else(Vec::new, |node| self.needs.of(&self.graph, node))
+        let node = self.graph.place(method);
+        node.map_or_else(Vec::new, |node| self.propagation.needs(&self.graph, node, usize::MAX))
+    }
+
+    /// The same, with the paths cut short where a method has very many long ones. Whole paths for
+    /// all methods of a program can grow with the cube of its size.
+    pub fn abridged_needs(&self, method: Def) -> Vec<Need> {
+        self.graph.place(method).map_or_else(Vec::new, |node| {
+            let share = HOPS_PER_METHOD / self.propagation.count(node).max(1);
+            self.propagation.needs(&self.graph, node, share.max(HOPS_PER_PATH))
+        })
     }
 
     /// The link demands on a method and on those that it calls. They concern one caller each, so

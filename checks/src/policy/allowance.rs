@@ -53,10 +53,9 @@ impl Allowance {
     }
 
     pub(super) fn covers(&self, finding: &Finding) -> bool {
-        let Location { assembly, member, name, .. } = &finding.location;
         self.rule == finding.rule
-            && self.covers_assembly(assembly)
-            && (self.member.matches(member) || self.member.matches(name))
+            && self.covers_assembly(&finding.location.assembly)
+            && finding.member_names().any(|name| self.member.matches(name))
             && self.key.matches(&finding.key)
     }
 }

@@ -12,6 +12,7 @@ mod scope;
 mod text_file;
 mod verdict;
 
+pub(crate) use self::identity::MovedCode;
 pub use allowance::name_glob;
 pub use baseline::Baseline;
 pub use config::Config;

@@ -98,7 +98,8 @@ impl Checker<'_> {
         let mut in_file = FxHashMap::<(&Identity, String), u32>::default();
         let mut most = FxHashMap::<&Identity, u32>::default();
         for finding in findings {
-            let entry = baseline.entries.get_key_value(&finding.identity());
+            let entry =
+                finding.identities().iter().find_map(|it| baseline.entries.get_key_value(it));
             let is_known = entry.is_some_and(|(identity, entry)| {
                 let seen = in_file.entry((identity, finding.location.path.clone())).or_default();
                 *seen += 1;

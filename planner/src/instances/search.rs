@@ -205,7 +205,11 @@ impl Search<'_> {
             (|ty| types.substitute(ty, arguments), (dependency.cause(), frequency));
         match dependency.what {
             Use::Statics(ty) => self.initialize(closed(ty), label),
-            Use::Box(ty) => self.depend(Node::Allocate(closed(ty)), label),
+            Use::Box(ty) => {
+                let ty = closed(ty);
+                self.depend(Node::Allocate(ty), label);
+                workspace.boxing_helpers(ty).for_each(|it| self.depend(Node::Run(it), label));
+            }
             Use::New(constructor) => {
                 self.new_object(types.substitute_method(constructor, arguments), label)
             }

@@ -28,6 +28,9 @@ pub(crate) fn summary(counts: &Counts) -> Option<String> {
     if counts.truncated > 0 {
         line += &format!("; {} cut at the budget", counted(counts.truncated, "list", "lists"));
     }
+    if counts.too_deep > 0 {
+        line += &format!("; {} cut at the depth limit", counted(counts.too_deep, "list", "lists"));
+    }
     Some(line)
 }
 

@@ -8,6 +8,15 @@ fn with_baseline() -> Project {
     project
 }
 
+/// The frozen baseline as it is written now: a lambda goes by the method around it.
+fn rewritten() -> String {
+    let frozen = std::fs::read_to_string(crate::support::fixture(FROZEN)).unwrap();
+    let frozen = frozen.replace("/<>c::<Imperative>b#", "::Imperative");
+    let mut lines: Vec<_> = frozen.split_inclusive('\n').collect();
+    lines.swap(3, 4);
+    lines.concat()
+}
+
 #[test]
 fn the_first_version_of_the_format_is_still_read_and_written() {
     let project = with_baseline();
@@ -15,7 +24,7 @@ fn the_first_version_of_the_format_is_still_read_and_written() {
     assert!(project.findings("bin --fail-on note --baseline known.json").is_empty());
 
     project.run("check bin --fail-on note --baseline new/known.json --update-baseline").exits(0);
-    assert_eq!(project.read("new/known.json"), project.read("known.json"));
+    assert_eq!(project.read("new/known.json"), rewritten());
 }
 
 #[test]
@@ -34,7 +43,7 @@ fn copies_of_an_assembly_share_their_entries() {
     project.copy("check/embedded/Shop.exe", "bin/other/Shop.exe");
     assert!(project.findings("bin --baseline known.json").is_empty());
     project.run("check bin --baseline new.json --update-baseline").exits(0);
-    assert_eq!(project.read("new.json"), project.read("known.json"));
+    assert_eq!(project.read("new.json"), rewritten());
 }
 
 #[test]
@@ -61,11 +70,10 @@ fn stale_entries_are_reported_at_their_lines_until_an_update() {
 #[test]
 fn entries_of_rules_that_did_not_run_are_neither_stale_nor_dropped() {
     let project = with_baseline();
-    let before = project.read("known.json");
     project.configure("pinvoke = 'off'");
     assert!(project.findings("bin --baseline known.json").is_empty());
     project.run("check bin --baseline known.json --update-baseline").exits(0);
-    assert_eq!(project.read("known.json"), before);
+    assert_eq!(project.read("known.json"), rewritten());
 }
 
 #[test]

@@ -20,6 +20,7 @@ fn every_kind_of_call_is_followed() {
         "ByConstraint",
         "ByNewConstraint",
         "ByTypeTest",
+        "ByReflection",
         "OnlyInCatch",
     ] {
         let wanted = format!("Probe::Hit<{argument}>");
@@ -92,7 +93,7 @@ fn the_list_does_not_depend_on_the_threads() {
 
 #[test]
 #[ignore = "needs .NET"]
-fn the_list_holds_all_that_a_real_run_compiles_without_reflection() {
+fn the_list_holds_all_that_a_real_run_compiles() {
     let scratch = Scratch::new();
     let recording = scratch.record(&["shapes", "library"], super::USUAL);
     let mut rows = plan_whole(APP, &["--profile", &recording]).rows("instances");
@@ -103,7 +104,7 @@ fn the_list_holds_all_that_a_real_run_compiles_without_reflection() {
     assert!(compiled.iter().any(|name| name.contains("SZArrayHelper::get_Count<ByInterface>")));
 
     rows.retain(|row| row["origin"] == "recorded");
-    assert_eq!(methods(&rows), ["Probe::Hit<ByReflection>"]);
+    assert_eq!(methods(&rows), [""; 0]);
 }
 
 #[test]

@@ -19,9 +19,9 @@ fn plan(scratch: &Scratch, recording: &str, inputs: &[&str]) -> Outcome {
 #[test]
 fn recorded_instances_come_first_in_their_order() {
     let scratch = Scratch::new();
-    let recording = scratch.recording("App", &[hit("ByReflection"), hit("OnlyInCatch")]);
+    let recording = scratch.recording("App", &[hit("NeverCalled"), hit("OnlyInCatch")]);
     let rows = plan_alone(&["--profile", &recording]).rows("instances");
-    assert_eq!(methods(&rows[..2]), ["Probe::Hit<ByReflection>", "Probe::Hit<OnlyInCatch>"]);
+    assert_eq!(methods(&rows[..2]), ["Probe::Hit<NeverCalled>", "Probe::Hit<OnlyInCatch>"]);
     let origins: Vec<_> = rows[..3].iter().map(|row| &row["origin"]).collect();
     assert_eq!(origins, ["recorded", "both", "static"]);
     assert_eq!(rows.len(), plan_alone(&["--entry-point"]).rows("instances").len() + 1);
@@ -33,7 +33,7 @@ fn another_build_is_matched_by_name_and_the_rest_is_counted() {
     let (library, argument) = (named("Library", "Library", &[]), named("App", "ByCall", &[]));
     let instances = [
         recorded(&library, "Help", &argument),
-        hit("ByReflection"),
+        hit("NeverCalled"),
         recorded(&library, "Dropped", &argument),
         recorded(&named("Gone", "Library", &[]), "Help", &argument),
         hit("Pair`2"),

@@ -66,6 +66,11 @@ impl<'a> Evaluator<'a> {
         match (at.opcode, operands) {
             (Dup | Pop | Castclass | Isinst | Ldfld, _) => {}
             (opcode, _) if opcode.flow() == Flow::Conditional || at.variable().is_some() => {}
+            (Stfld, _)
+                if self
+                    .workspace
+                    .resolve_field(self.module, token)
+                    .is_some_and(|it| self.workspace.is_hoisted_local(it.def)) => {}
             (Ldsfld, _) => self.load_static(frame, at),
             (Stsfld, &[value]) if frame.statics.is_some() => {
                 let object = frame.find(value);

@@ -7,7 +7,7 @@ use cilplan_analyzer::metadata::rows;
 use cilplan_model::notation::Notation;
 use cilplan_model::{Def, Table, TypeId};
 
-use super::graph::{Cycle, Flow, Holder, Layer, Link, Reason};
+use super::graph::{Context, Cycle, Flow, Layer, Link, Reason};
 use crate::context::is_generated;
 use crate::draft::Drafts;
 
@@ -29,13 +29,16 @@ pub(super) fn describe(workspace: &Workspace, cycle: &Cycle, out: &mut Drafts) {
     let mut message = format!(
         "{subject} without end{place}: `{}` nests `{parameter}` in `{argument}`, which comes back \
          as `{parameter}`",
-        names.definition(member)
+        workspace.user_name(member)
     );
     if !cycle.others.is_empty() {
-        message += &format!("; it also grows in {}", listed(names, &cycle.others));
+        message += &format!("; it also grows in {}", listed(workspace, &cycle.others));
     }
     let draft = out.add(cycle.site, message).cycle();
-    draft.key(format!("{}: {argument}", Notation::exact(workspace).definition(member)));
+    let exact = Notation::exact(workspace);
+    draft.key(format!("{}: {argument}", exact.definition(member)));
+    let written = exact.definition(workspace.user_method(member));
+    draft.stable_key(format!("{written}: {}", exact.ty(growing.argument)));
     if let Some(cure) = cure(workspace, names, cycle, &parameter, &argument) {
         draft.help(cure);
     }
@@ -50,8 +53,8 @@ pub(super) fn describe(workspace: &Workspace, cycle: &Cycle, out: &mut Drafts) {
 }
 
 /// Members in the order of their names. Overloads look alike, and count once.
-fn listed(names: Notation<'_>, members: &[Def]) -> String {
-    let all: BTreeSet<_> = members.iter().map(|&it| names.definition(it)).collect();
+fn listed(workspace: &Workspace, members: &[Def]) -> String {
+    let all: BTreeSet<_> = members.iter().map(|&it| workspace.user_name(it)).collect();
     let named: Vec<_> = all.iter().take(MOST_NAMED).map(|name| format!("`{name}`")).collect();
     match all.len() - named.len() {
         0 => named.join(", "),
@@ -69,10 +72,11 @@ fn step(workspace: &Workspace, Flow { link, .. }: &Flow) -> String {
         false => format!("`{}`, which holds `{instance}`", names.ty(whole)),
     };
     match link.reason {
-        Reason::Calls if matches!(link.to, Holder::Slot { .. }) => {
+        Reason::Calls if matches!(link.to, Context::Slot { .. }) => {
             format!("makes a virtual call of `{instance}`")
         }
         Reason::Calls => format!("calls `{instance}`"),
+        Reason::CallsByName => format!("calls `{instance}` by its name"),
         Reason::Allocates => format!("allocates `{instance}`"),
         Reason::Passes => format!("passes `{instance}` as a type argument"),
         Reason::Constructs => format!("has generic code construct `{}`", names.ty(link.owner)),
@@ -94,13 +98,9 @@ fn step(workspace: &Workspace, Flow { link, .. }: &Flow) -> String {
 /// Whether a programmer wrote a method, and could write it in another class.
 fn can_move(workspace: &Workspace, method: Def) -> bool {
     let metadata = workspace.metadata(method);
-    let name = metadata.member_name(method.token).to_string();
-    let class = metadata.type_name(metadata.owner_of(method.token)).1.to_string();
-    // Not all closures and state machines are marked, but C# and F# give them unspeakable names.
-    let is_unspeakable = |name: &str| name.starts_with('<') || name.contains('@');
+    let name = metadata.member_name(method.token).to_str();
     !(is_generated(workspace, method)
-        || is_unspeakable(&name)
-        || is_unspeakable(&class)
+        || workspace.is_moved_code(method)
         || metadata.row::<rows::MethodDef>(method.token).flags().is_virtual()
         || matches!(&*name, ".ctor" | ".cctor"))
 }

@@ -3,7 +3,7 @@ use cilplan_model::notation::Notation;
 use cilplan_model::{Table, Token};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::facts::{checks_callers, is_exposed, is_visible, link_demand};
+use super::facts::{checks_callers, is_exposed, link_demand};
 use super::link_demands::inherits_link_demands;
 use crate::context::ModuleContext;
 use crate::draft::{Drafts, Site};
@@ -29,19 +29,26 @@ fn check(cx: &ModuleContext<'_>, out: &mut Drafts) {
     let workspace = cx.workspace;
     let mut link_demands = FxHashMap::default();
     let mut sieve = Sieve { cx, types: FxHashMap::default() };
-    let classes = cx.metadata.tokens(Table::TypeDef).filter(|&it| is_visible(cx.metadata, it));
-    for caller in classes.flat_map(|class| cx.metadata.methods_of(class)) {
-        if !is_exposed(workspace, cx.def(caller)) || !sieve.may_meet_link_demand(caller) {
+    let mut reported = FxHashSet::default();
+    for caller in cx.metadata.tokens(Table::MethodDef) {
+        let may_be_exposed =
+            is_exposed(workspace, cx.def(caller)) || workspace.is_moved_code(cx.def(caller));
+        if !may_be_exposed || !sieve.may_meet_link_demand(caller) {
             continue;
         }
-        let mut reported = FxHashSet::default();
+        // Callers get to a lambda or a state machine through the method that it was written in.
+        let author = workspace.user_method(cx.def(caller));
+        if !is_exposed(workspace, author) {
+            continue;
+        }
         for call in workspace.call_sites(cx.def(caller)).into_iter().flatten() {
             let Some(callee) = call.callee.method().map(|it| it.def) else { continue };
             let demanded =
                 &*link_demands.entry(callee).or_insert_with(|| link_demand(workspace, callee));
             if demanded.is_empty()
                 || checks_callers(workspace, cx.def(caller), call.offset, demanded)
-                || !reported.insert(demanded.clone())
+                || author.token != caller && checks_callers(workspace, author, u32::MAX, demanded)
+                || !reported.insert((author, demanded.clone()))
             {
                 continue;
             }

@@ -5,10 +5,10 @@ use cilplan_model::{Def, Method, TypeId, TypeList};
 use super::binding::Binding;
 use crate::draft::Site;
 
-/// What has generic parameters. A method has its own copy of those of its class, so that calling
-/// one method of a deeper instance does not bring in the others.
+/// A generic context: what has generic parameters. A method has its own copy of those of its class,
+/// so that calling one method of a deeper instance does not bring in the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Holder {
+pub(crate) enum Context {
     /// A type that is allocated, passed as a type argument, or named in a declaration.
     Type(Def),
     /// The body of a method.
@@ -25,7 +25,7 @@ pub(crate) enum Holder {
     },
 }
 
-impl Holder {
+impl Context {
     pub(crate) fn def(self) -> Def {
         match self {
             Self::Type(def) | Self::Body(def) | Self::Bound(def, _) => def,
@@ -42,10 +42,12 @@ pub(crate) enum Layer {
     Signature,
 }
 
-/// Why an instance of one holder needs an instance of another.
+/// Why an instance of one context needs an instance of another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Reason {
     Calls,
+    /// Reflection or an `[UnsafeAccessor]` names it.
+    CallsByName,
     Allocates,
     /// It is a type argument of something that the code uses.
     Passes,
@@ -75,12 +77,12 @@ impl Reason {
     }
 }
 
-/// An instance of `to`, in terms of the parameters of the holder that needs it.
+/// An instance of `to`, in terms of the parameters of the context that needs it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Link {
     pub(crate) site: Site,
     pub(crate) reason: Reason,
-    pub(crate) to: Holder,
+    pub(crate) to: Context,
     /// The type, or the method's declaring type, with its arguments.
     pub(crate) owner: TypeId,
     /// The method's own arguments.
@@ -91,8 +93,8 @@ impl Link {
     /// The instance, if it is a method.
     pub(crate) fn method(&self) -> Option<Method> {
         match self.to {
-            Holder::Type(_) => None,
-            Holder::Body(def) | Holder::Bound(def, _) | Holder::Slot { method: def, .. } => {
+            Context::Type(_) => None,
+            Context::Body(def) | Context::Bound(def, _) | Context::Slot { method: def, .. } => {
                 Some(Method { def, owner: self.owner, arguments: self.arguments })
             }
         }

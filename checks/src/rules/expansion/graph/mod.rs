@@ -5,8 +5,8 @@
 //! without end, and is reported by its shortest such cycle.
 
 mod binding;
+mod dependencies;
 mod link;
-mod needs;
 mod parameters;
 mod scope;
 mod search;
@@ -17,7 +17,7 @@ use cilplan_model::{Def, ModuleId};
 use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashSet;
 
-pub(super) use self::link::{Holder, Layer, Link, Reason};
+pub(super) use self::link::{Context, Layer, Link, Reason};
 pub(super) use self::parameters::Flow;
 use self::scope::Scope;
 use self::search::{Components, Edge};

@@ -1,19 +1,17 @@
 //! Generic parameters as nodes, and passing one in an argument as an edge.
 
 use cilplan_analyzer::Workspace;
-use cilplan_analyzer::calls::CallGraph;
+use cilplan_analyzer::calls::{CallGraph, DependencyGraph, NodeId};
 use cilplan_model::{Type, TypeId, Types};
-use indexmap::IndexSet;
 use petgraph::graph::{DiGraph, NodeIndex};
-use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::link::{Holder, Link};
-use super::needs;
+use super::dependencies;
+use super::link::{Context, Link};
 use super::scope::Scope;
 
-/// A parameter of one holder appears in an argument of another.
+/// A parameter of one context appears in an argument of another.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Flow {
     pub(crate) link: Link,
@@ -34,25 +32,23 @@ pub(super) type Graph = DiGraph<(), Flow>;
 
 /// The parameters of a scope's roots and of all that they need. Its order depends only on theirs.
 pub(super) fn graph(workspace: &Workspace, calls: &CallGraph<'_>, scope: &Scope) -> Graph {
-    let types = workspace.types();
-    let mut holders: IndexSet<Holder, FxBuildHasher> = scope.roots.iter().copied().collect();
-    let mut builder = Builder::default();
-    let mut done = 0;
-    while done < holders.len() {
-        let layer: Vec<Holder> = holders[done..].iter().copied().collect();
-        let needed: Vec<_> =
-            layer.par_iter().with_min_len(64).map(|&it| needs::of(workspace, calls, it)).collect();
-        for (from, links) in (done..).zip(needed) {
-            for mut link in links.iter().copied().filter(|link| scope.contains(link.to)) {
-                // Links outlive a group, and what narrows a call depends on the group's classes.
-                if let Holder::Slot { method, receiver, .. } = &mut link.to {
-                    *receiver = calls.receiver(*receiver, *method);
-                }
-                let (to, _) = holders.insert_full(link.to);
-                builder.add(types, (from, to), &link);
+    let mut contexts = DependencyGraph::<Context, Link>::default();
+    scope.roots.iter().for_each(|&root| _ = contexts.mark(root));
+    let links_of = |context| dependencies::of(workspace, calls, context);
+    contexts.complete_in_parallel(links_of, |contexts, from, links| {
+        for mut link in links.iter().copied().filter(|link| scope.contains(link.to)) {
+            // Links outlive a group, and what narrows a call depends on the group's classes.
+            if let Context::Slot { method, receiver, .. } = &mut link.to {
+                *receiver = calls.receiver(*receiver, *method);
             }
+            contexts.depend(from, link.to, link);
         }
-        done += layer.len();
+    });
+    let mut builder = Builder::default();
+    for (from, _) in contexts.nodes() {
+        for edge in contexts.edges(from) {
+            builder.add(workspace.types(), (from, edge.to), &edge.label);
+        }
     }
     builder.graph
 }
@@ -60,14 +56,14 @@ pub(super) fn graph(workspace: &Workspace, calls: &CallGraph<'_>, scope: &Scope)
 #[derive(Default)]
 struct Builder {
     graph: Graph,
-    /// By the number of a holder, and a parameter of it.
-    nodes: FxHashMap<(u32, TypeId), NodeIndex>,
+    /// By a context, and a parameter of it.
+    nodes: FxHashMap<(NodeId, TypeId), NodeIndex>,
 }
 
 impl Builder {
-    fn add(&mut self, types: &Types, (from, to): (usize, usize), link: &Link) {
+    fn add(&mut self, types: &Types, (from, to): (NodeId, NodeId), link: &Link) {
         let of_class = match link.to {
-            Holder::Slot { .. } => &[],
+            Context::Slot { .. } => &[],
             _ => types.items(types.arguments_of(link.owner)),
         };
         let of_class = (0..).map(Type::ClassParameter).zip(of_class);
@@ -83,8 +79,8 @@ impl Builder {
         }
     }
 
-    fn node(&mut self, holder: usize, parameter: TypeId) -> NodeIndex {
-        *self.nodes.entry((holder as u32, parameter)).or_insert_with(|| self.graph.add_node(()))
+    fn node(&mut self, context: NodeId, parameter: TypeId) -> NodeIndex {
+        *self.nodes.entry((context, parameter)).or_insert_with(|| self.graph.add_node(()))
     }
 }
 

@@ -6,10 +6,10 @@ use cilplan_analyzer::metadata::rows;
 use cilplan_model::{Def, ModuleId, Table};
 use rustc_hash::FxHashSet;
 
-use super::link::Holder;
+use super::link::Context;
 
 pub(super) struct Scope {
-    pub(super) roots: Vec<Holder>,
+    pub(super) roots: Vec<Context>,
     /// The modules that findings are about.
     pub(super) inputs: FxHashSet<ModuleId>,
     /// Whether a link into a reference can be part of a finding.
@@ -25,7 +25,7 @@ impl Scope {
         for &module in modules {
             let metadata = workspace.module(module).metadata();
             let owners = metadata.rows::<rows::GenericParam>().map(|row| row.owner());
-            roots.extend(owners.map(|owner| holder(Def::new(module, owner))));
+            roots.extend(owners.map(|owner| context(Def::new(module, owner))));
 
             for row in metadata.rows::<rows::InterfaceImpl>() {
                 let listed = workspace.resolve_type(module, row.interface());
@@ -52,14 +52,14 @@ impl Scope {
         };
         let modules = calls.reached().map(|it| it.module);
         Self {
-            roots: calls.reached().filter(is_generic).map(holder).collect(),
+            roots: calls.reached().filter(is_generic).map(context).collect(),
             inputs: modules.filter(|&it| workspace.is_input(it)).collect(),
             follows_references: true,
         }
     }
 
-    pub(super) fn contains(&self, holder: Holder) -> bool {
-        self.follows_references || self.inputs.contains(&holder.def().module)
+    pub(super) fn contains(&self, context: Context) -> bool {
+        self.follows_references || self.inputs.contains(&context.def().module)
     }
 
     /// Whether a reference names an input, as the assemblies of a framework do each other.
@@ -72,8 +72,8 @@ impl Scope {
     }
 
     /// Whether a generic virtual call in a reference can lead to the inputs by way of this root.
-    fn is_dispatched_back(&self, workspace: &Workspace, root: Holder) -> bool {
-        let Holder::Body(method) = root else { return matches!(root, Holder::Slot { .. }) };
+    fn is_dispatched_back(&self, workspace: &Workspace, root: Context) -> bool {
+        let Context::Body(method) = root else { return matches!(root, Context::Slot { .. }) };
         let flags = workspace.metadata(method).row::<rows::MethodDef>(method.token).flags();
         let is_foreign = |slot: Def| slot.is_resolved() && !self.inputs.contains(&slot.module);
         flags.is_virtual()
@@ -83,14 +83,14 @@ impl Scope {
     }
 }
 
-fn holder(def: Def) -> Holder {
-    if def.token.is(Table::TypeDef) { Holder::Type(def) } else { Holder::Body(def) }
+fn context(def: Def) -> Context {
+    if def.token.is(Table::TypeDef) { Context::Type(def) } else { Context::Body(def) }
 }
 
-fn generic_slots(workspace: &Workspace, interface: Def) -> impl Iterator<Item = Holder> {
+fn generic_slots(workspace: &Workspace, interface: Def) -> impl Iterator<Item = Context> {
     let (metadata, own) = (workspace.metadata(interface), workspace.own_type(interface));
     let methods = metadata.methods_of(interface.token).filter(|&it| metadata.generic_arity(it) > 0);
-    methods.map(move |token| Holder::Slot {
+    methods.map(move |token| Context::Slot {
         method: Def::new(interface.module, token),
         owner: own,
         receiver: interface,

@@ -1,16 +1,16 @@
-//! The links that leave each holder.
+//! The links that leave each context.
 
 use std::borrow::Cow;
 use std::cell::LazyCell;
 
-use cilplan_analyzer::calls::{CallGraph, Callee, Roots, Use};
+use cilplan_analyzer::calls::{self, CallGraph, Callee, Roots, Use};
 use cilplan_analyzer::metadata::rows;
-use cilplan_analyzer::{RowCache, Workspace};
+use cilplan_analyzer::{Opaque, RowCache, Workspace};
 use cilplan_model::{Def, Method, Table, Type, TypeId, TypeList};
 use rustc_hash::FxHashSet;
 
 use super::binding::{self, Binding};
-use super::link::{Holder, Link, Reason};
+use super::link::{Context, Link, Reason};
 use crate::draft::Site;
 
 /// The links that are the same in every group, kept with their module.
@@ -19,11 +19,11 @@ struct Known {
     library_types: RowCache<Box<[Link]>>,
 }
 
-/// What an instance of `holder` needs. Instances that mention none of its parameters are left out.
+/// What an instance of `context` needs. Instances that mention none of its parameters are left out.
 pub(super) fn of<'w>(
     workspace: &'w Workspace,
     calls: &CallGraph<'_>,
-    holder: Holder,
+    context: Context,
 ) -> Cow<'w, [Link]> {
     let known = |def: Def| {
         let module = workspace.module(def.module);
@@ -32,76 +32,83 @@ pub(super) fn of<'w>(
             library_types: RowCache::new(module.metadata().count(Table::TypeDef)),
         })
     };
-    let collect = |def: Def, add: &dyn Fn(&mut Needs<'_>)| {
-        let mut needs = Needs {
+    let collect = |def: Def, add: &dyn Fn(&mut Collector<'_>)| {
+        let mut collector = Collector {
             workspace,
             site: Site::of(def),
             binding: None,
             seen: FxHashSet::default(),
             links: Vec::new(),
         };
-        add(&mut needs);
-        needs.links
+        add(&mut collector);
+        collector.links
     };
-    let remember = |cache: &'w RowCache<Box<[Link]>>, def: Def, add: &dyn Fn(&mut Needs<'_>)| {
-        Cow::Borrowed(&**cache.get_or_insert_with(def.token, || collect(def, add).into()))
-    };
-    match holder {
-        Holder::Body(def) => remember(&known(def).bodies, def, &|it| it.body(def, None)),
-        Holder::Bound(def, binding) => collect(def, &|it| it.body(def, Some(binding))).into(),
-        Holder::Type(def) if calls.roots() == Roots::Everything => {
+    let remember =
+        |cache: &'w RowCache<Box<[Link]>>, def: Def, add: &dyn Fn(&mut Collector<'_>)| {
+            Cow::Borrowed(&**cache.get_or_insert_with(def.token, || collect(def, add).into()))
+        };
+    match context {
+        Context::Body(def) => remember(&known(def).bodies, def, &|it| it.body(def, None)),
+        Context::Bound(def, binding) => collect(def, &|it| it.body(def, Some(binding))).into(),
+        Context::Type(def) if calls.roots() == Roots::Everything => {
             remember(&known(def).library_types, def, &|it| it.library_type(def))
         }
-        Holder::Type(def) => collect(def, &|it| it.program_type(def, calls)).into(),
-        Holder::Slot { method, owner, receiver } => {
+        Context::Type(def) => collect(def, &|it| it.program_type(def, calls)).into(),
+        Context::Slot { method, owner, receiver } => {
             collect(method, &|it| it.slot(method, owner, receiver, calls)).into()
         }
     }
 }
 
-/// Collects the links of one holder, each at the first site that has it.
-struct Needs<'w> {
+/// Collects the links of one context, each at the first site that has it.
+struct Collector<'w> {
     workspace: &'w Workspace,
     site: Site,
     binding: Option<Binding>,
-    seen: FxHashSet<(Reason, Holder, TypeId, TypeList)>,
+    seen: FxHashSet<(Reason, Context, TypeId, TypeList)>,
     links: Vec<Link>,
 }
 
-impl Needs<'_> {
+impl Collector<'_> {
     fn body(&mut self, method: Def, binding: Option<Binding>) {
         let workspace = self.workspace;
         let receivers = LazyCell::new(|| workspace.receiver_types(method));
         self.binding = binding;
-        for (offset, used) in workspace.uses(method).into_iter().flatten() {
-            self.site = Site::at(method, offset);
-            self.instruction(used, || receivers.get(&offset).copied());
+        if matches!(workspace.evidence(method), Err(Opaque::Intrinsic)) {
+            return;
         }
-        let class = workspace.owner(method);
-        let flags = workspace.metadata(class).row::<rows::TypeDef>(class.token).flags();
-        if !flags.is_before_field_init() {
-            self.site = Site::of(method);
-            self.initialize(workspace.own_type(class));
-        }
+        workspace.dependencies(method, |dependency| {
+            self.site = Site { def: method, offset: dependency.offset };
+            let by_name = matches!(
+                dependency.reason,
+                calls::Reason::Reflection | calls::Reason::UnsafeAccessor
+            );
+            let receiver = || receivers.get(&dependency.offset.filter(|_| !by_name)?).copied();
+            self.follow(
+                dependency.what,
+                if by_name { Reason::CallsByName } else { Reason::Calls },
+                receiver,
+            );
+        });
     }
 
-    fn instruction(&mut self, used: Use, receiver: impl FnOnce() -> Option<TypeId>) {
+    fn follow(&mut self, used: Use, calls: Reason, receiver: impl FnOnce() -> Option<TypeId>) {
         match used {
-            Use::Call(Callee::Exact(method)) => self.call(Reason::Calls, method),
+            Use::Call(Callee::Exact(method)) => self.call(calls, method),
             Use::Call(Callee::Virtual(method)) => {
                 // The class got its own arguments when it was allocated.
                 if self.workspace.types().list_shape(method.arguments).is_open() {
                     let receiver = receiver()
                         .and_then(|it| binding::class_of(self.workspace, it, self.binding))
                         .unwrap_or_else(|| self.workspace.owner(method.def));
-                    let slot = Holder::Slot { method: method.def, owner: method.owner, receiver };
-                    self.link(Reason::Calls, slot, method.owner, method.arguments);
+                    let slot = Context::Slot { method: method.def, owner: method.owner, receiver };
+                    self.link(calls, slot, method.owner, method.arguments);
                 }
                 self.pass_arguments_of(method);
             }
             Use::New(constructor) => {
                 self.activate(Reason::Allocates, self.workspace.allocated_type(constructor.owner));
-                self.call(Reason::Calls, constructor);
+                self.call(calls, constructor);
             }
             Use::Box(ty) => {
                 self.activate(Reason::Allocates, self.workspace.allocated_type(ty));
@@ -112,6 +119,11 @@ impl Needs<'_> {
                 self.mention(ty);
             }
             Use::Mention(ty) => self.mention(ty),
+            Use::Construct(ty) => {
+                self.activate(Reason::Allocates, ty);
+                self.construct(ty);
+            }
+            // A default comparer, for one, has the arguments that it was picked for and nests none.
             _ => {}
         }
     }
@@ -119,7 +131,7 @@ impl Needs<'_> {
     fn slot(&mut self, method: Def, owner: TypeId, receiver: Def, calls: &CallGraph<'_>) {
         let declared = Method { owner, ..self.workspace.own_method(method) };
         for found in calls.targets_on(receiver, declared).implementations {
-            let (reason, to) = (Reason::Dispatches(found.class), Holder::Body(found.method));
+            let (reason, to) = (Reason::Dispatches(found.class), Context::Body(found.method));
             self.link(reason, to, TypeId::UNKNOWN, declared.arguments);
         }
     }
@@ -139,8 +151,10 @@ impl Needs<'_> {
         let (metadata, own) = (workspace.metadata(class), workspace.own_type(class));
         let methods = || metadata.methods_of(class.token).map(|it| Def::new(class.module, it));
         self.supertypes(class);
-        for method in methods().filter(|&it| workspace.evidence(it).is_ok()) {
-            self.link(Reason::Keeps, Holder::Body(method), own, TypeList::EMPTY);
+        let has_code =
+            |&it: &Def| workspace.evidence(it).is_ok() || workspace.unsafe_accessor(it).is_some();
+        for method in methods().filter(has_code) {
+            self.link(Reason::Keeps, Context::Body(method), own, TypeList::EMPTY);
         }
         for field in metadata.fields_of(class.token).map(|it| Def::new(class.module, it)) {
             self.declare(field, workspace.field_type(field));
@@ -171,7 +185,7 @@ impl Needs<'_> {
     fn call(&mut self, reason: Reason, method: Method) {
         if method.def.is_resolved() && self.passes_parameter(method.owner, method.arguments) {
             let to = binding::of(self.workspace, method, self.binding)
-                .map_or(Holder::Body(method.def), |it| Holder::Bound(method.def, it));
+                .map_or(Context::Body(method.def), |it| Context::Bound(method.def, it));
             self.link(reason, to, method.owner, method.arguments);
         }
         self.pass_arguments_of(method);
@@ -180,7 +194,14 @@ impl Needs<'_> {
     fn initialize(&mut self, ty: TypeId) {
         let constructor = self.open_class(ty).and_then(|it| self.workspace.static_constructor(it));
         if let Some(constructor) = constructor {
-            self.link(Reason::Initializes, Holder::Body(constructor), ty, TypeList::EMPTY);
+            self.link(Reason::Initializes, Context::Body(constructor), ty, TypeList::EMPTY);
+        }
+    }
+
+    fn construct(&mut self, ty: TypeId) {
+        let constructor = self.open_class(ty).and_then(|it| self.workspace.default_constructor(it));
+        if let Some(constructor) = constructor {
+            self.link(Reason::Constructs, Context::Body(constructor), ty, TypeList::EMPTY);
         }
     }
 
@@ -204,11 +225,8 @@ impl Needs<'_> {
         for (index, &argument) in workspace.types().items(arguments).iter().enumerate() {
             self.activate(Reason::Passes, argument);
             self.mention(argument);
-            if let Some(class) = self.open_class(argument)
-                && may_construct(workspace, generic, index)
-                && let Some(constructor) = workspace.default_constructor(class)
-            {
-                self.link(Reason::Constructs, Holder::Body(constructor), argument, TypeList::EMPTY);
+            if self.open_class(argument).is_some() && may_construct(workspace, generic, index) {
+                self.construct(argument);
             }
         }
     }
@@ -223,7 +241,7 @@ impl Needs<'_> {
 
     fn activate(&mut self, reason: Reason, ty: TypeId) {
         if let Some(class) = self.open_class(ty) {
-            self.link(reason, Holder::Type(class), ty, TypeList::EMPTY);
+            self.link(reason, Context::Type(class), ty, TypeList::EMPTY);
         }
     }
 
@@ -240,7 +258,7 @@ impl Needs<'_> {
         types.list_shape(arguments).is_open() || types.shape(owner).is_open()
     }
 
-    fn link(&mut self, reason: Reason, to: Holder, owner: TypeId, arguments: TypeList) {
+    fn link(&mut self, reason: Reason, to: Context, owner: TypeId, arguments: TypeList) {
         if self.passes_parameter(owner, arguments)
             && to.def().is_resolved()
             && self.seen.insert((reason, to, owner, arguments))
@@ -255,6 +273,4 @@ fn may_construct(workspace: &Workspace, generic: Def, index: usize) -> bool {
     let metadata = workspace.metadata(generic);
     let mut parameters = metadata.rows_of::<rows::GenericParam>(generic.token);
     parameters.any(|it| usize::from(it.number()) == index && it.flags().needs_default_constructor())
-        || metadata.type_name(metadata.member_parent(generic.token))
-            == ("System".into(), "Activator".into())
 }
