@@ -1,6 +1,7 @@
 """What the benchmark scripts share: where things are, and the cost of one command."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -19,6 +20,20 @@ MONO = Path("/usr/lib/mono")
 
 def dotnet_root() -> Path:
     return Path(os.environ.get("DOTNET_ROOT") or sys.exit("DOTNET_ROOT must name a .NET SDK"))
+
+
+def build_cecil_peer(name: str, work: Path) -> Command:
+    """Compiles a program of `bench/peers` against Cecil, and gives the command that runs it."""
+    root = dotnet_root()
+    cecil = max(MONO.glob("gac/Mono.Cecil/0.11*/Mono.Cecil.dll"))
+    references = [cecil, *max(root.glob("packs/Microsoft.NETCore.App.Ref/*/ref/*")).glob("*.dll")]
+    compiler = [root / "dotnet", max(root.glob("sdk/*/Roslyn/bincore/csc.dll"))]
+    flags = ["-nologo", "-optimize", "-warnaserror", f"-out:{work / 'cecil.dll'}"]
+    source = PROJECT / "bench/peers" / name
+    subprocess.run([*compiler, *flags, *(f"-r:{it}" for it in references), source], check=True)
+    shutil.copy(cecil, work)
+    shutil.copy(PROJECT / "fixtures/sample/Shop.runtimeconfig.json", work / "cecil.runtimeconfig.json")
+    return [root / "dotnet", work / "cecil.dll"]
 
 
 @dataclass(frozen=True)

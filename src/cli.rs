@@ -34,6 +34,8 @@ macro_rules! commands {
 commands! {
     /// List assemblies, with counts of their types, methods and instructions
     Scan => scan,
+    /// List the methods that name a type or member
+    Uses => uses,
     /// List every declarative security row, decoded
     Security => security,
     /// Analyze assemblies and write a plan for a runtime to load

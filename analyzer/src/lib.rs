@@ -31,6 +31,7 @@ mod bytes;
 pub mod calls;
 #[doc(hidden)]
 pub mod dataflow;
+mod description;
 mod error;
 pub mod il;
 mod image;
@@ -38,6 +39,8 @@ pub mod input;
 mod inventory;
 #[doc(hidden)]
 pub mod link;
+#[doc(hidden)]
+pub mod mentions;
 pub mod metadata;
 mod named;
 pub mod native;
@@ -52,6 +55,8 @@ mod strong_name;
 mod workspace;
 
 pub use bytes::Bytes;
+#[doc(hidden)]
+pub use description::Description;
 pub use error::{Cause, Damage, InputError};
 pub use image::{DebugEntry, Gap, Image};
 pub use inventory::Inventory;

@@ -15,6 +15,7 @@ pub(crate) mod run;
 pub(crate) mod scan;
 pub(crate) mod security;
 pub(crate) mod show;
+pub(crate) mod uses;
 pub(crate) mod verify;
 pub(crate) mod weave;
 

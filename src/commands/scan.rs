@@ -3,11 +3,17 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use cilplan_analyzer::{Cause, Inventory};
-use serde::ser::{Serialize, SerializeMap, Serializer};
+use cilplan_analyzer::input::Source;
+use cilplan_analyzer::{Cause, Damage, Description, Identity, Image, Inventory};
+use cilplan_model::{Mvid, Version};
+use serde::Serialize;
 
 use crate::inputs::Inputs;
-use crate::output::{csv, jsonl};
+use crate::listing;
+use crate::output::csv;
+use crate::output::jsonl::Text;
+use crate::output::parquet::{Column, Shape, record};
+use crate::output::rows::{Row, Sink, Unread};
 use crate::status::Status;
 use crate::terminal::{self, FAINT, HEADING, counted, escape, number};
 
@@ -39,140 +45,149 @@ enum Format {
     Csv,
 }
 
-type Count = fn(&Inventory) -> u64;
-
-const FIELDS: [(&str, Count); 13] = [
-    ("types", |it| it.types),
-    ("methods", |it| it.methods),
-    ("generic_types", |it| it.generic_types),
-    ("generic_methods", |it| it.generic_methods),
-    ("type_specs", |it| it.type_specs),
-    ("method_specs", |it| it.method_specs),
-    ("pinvokes", |it| it.pinvokes),
-    ("decl_security", |it| it.decl_security),
-    ("decl_security_xml", |it| it.decl_security_xml),
-    ("il_bodies", |it| it.il_bodies),
-    ("il_instructions", |it| it.il_instructions),
-    ("newobj", |it| it.newobj),
-    ("generic_sites", |it| it.generic_sites),
-];
-
-const TEXT_COLUMNS: [(&str, Count); 6] = [
-    ("types", |it| it.types),
-    ("methods", |it| it.methods),
-    ("generic", |it| it.generic_types + it.generic_methods),
-    ("IL", |it| it.il_instructions),
-    ("P/Invoke", |it| it.pinvokes),
-    ("security", |it| it.decl_security),
-];
-
-pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
-    let scan = |emit: &mut dyn FnMut(Row<'_>) -> io::Result<()>| {
-        args.inputs.stream(
-            |source| Ok(Inventory::of(&source.open()?)?),
-            |path, result| emit(Row { path, result }),
-        )
-    };
-    let status;
-    match args.format {
-        Format::Text => {
-            let mut table = Table { out: terminal::styled_stdout(), totals: [0; _], assemblies: 0 };
-            status = scan(&mut |row| table.add(&row))?;
-            table.finish()?;
-        }
-        Format::Jsonl => {
-            let mut out = terminal::plain_stdout();
-            status = scan(&mut |row| jsonl::write(&mut out, &row))?;
-            out.flush()?;
-        }
-        Format::Csv => {
-            let mut out = csv::Writer::new(terminal::plain_stdout());
-            let header = ["path", "name", "mvid"].into_iter().chain(FIELDS.map(|field| field.0));
-            out.write(header.chain(["skipped", "error"]))?;
-            status = scan(&mut |row| out.write(row.cells()))?;
-            out.flush()?;
-        }
-    }
-    Ok(status)
-}
-
-struct Row<'a> {
-    path: &'a Path,
-    result: Result<Inventory, &'a Cause>,
-}
-
-impl Row<'_> {
-    fn cells(&self) -> Vec<String> {
-        let mut cells = vec![self.path.to_string_lossy().into_owned()];
-        let (mut skipped, mut error) = Default::default();
-        match &self.result {
-            Ok(it) => {
-                cells.extend([it.name.clone(), it.mvid.to_string()]);
-                cells.extend(FIELDS.map(|(_, count)| count(it).to_string()));
-            }
-            Err(cause @ Cause::Native) => skipped = cause.to_string(),
-            Err(cause) => error = cause.to_string(),
-        }
-        cells.resize(3 + FIELDS.len(), String::new());
-        cells.extend([skipped, error]);
-        cells
+record! {
+    /// One managed file.
+    pub(crate) struct Assembly {
+        path: String,
+        name: String,
+        mvid: Text<Mvid>,
+        types: u64,
+        methods: u64,
+        generic_types: u64,
+        generic_methods: u64,
+        type_specs: u64,
+        method_specs: u64,
+        pinvokes: u64,
+        decl_security: u64,
+        decl_security_xml: u64,
+        il_bodies: u64,
+        il_instructions: u64,
+        newobj: u64,
+        generic_sites: u64,
+        version: Option<Text<Version>>,
+        target_framework: Option<String>,
+        public_key_token: Option<String>,
+        culture: Option<String>,
+        kind: &'static str,
+        entry_point: bool,
+        architecture: &'static str,
+        package_id: Option<String>,
+        package_version: Option<String>,
     }
 }
 
-impl Serialize for Row<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut row = serializer.serialize_map(None)?;
-        row.serialize_entry("path", &self.path.to_string_lossy())?;
-        match &self.result {
-            Ok(it) => {
-                row.serialize_entry("name", &it.name)?;
-                row.serialize_entry("mvid", &jsonl::Text(it.mvid))?;
-                FIELDS.iter().try_for_each(|(key, count)| row.serialize_entry(key, &count(it)))?;
-            }
-            Err(cause @ Cause::Native) => row.serialize_entry("skipped", &jsonl::Text(cause))?,
-            Err(cause) => row.serialize_entry("error", &jsonl::Text(cause))?,
-        }
-        row.end()
+/// Columns of CSV never move, so `skipped` and `error` stand before this field.
+const FIRST_AFTER_ERROR: &str = "version";
+
+const TEXT_COLUMNS: [&str; 6] = ["types", "methods", "generic", "IL", "P/Invoke", "security"];
+
+impl Assembly {
+    pub(crate) fn of(source: &Source, image: &Image, identity: &Identity) -> Result<Self, Damage> {
+        let (counts, description) = (Inventory::of(image)?, Description::of(image, identity));
+        let package = source.nuget();
+        Ok(Self {
+            path: source.path().to_string_lossy().into_owned(),
+            name: counts.name,
+            mvid: Text(counts.mvid),
+            types: counts.types,
+            methods: counts.methods,
+            generic_types: counts.generic_types,
+            generic_methods: counts.generic_methods,
+            type_specs: counts.type_specs,
+            method_specs: counts.method_specs,
+            pinvokes: counts.pinvokes,
+            decl_security: counts.decl_security,
+            decl_security_xml: counts.decl_security_xml,
+            il_bodies: counts.il_bodies,
+            il_instructions: counts.il_instructions,
+            newobj: counts.newobj,
+            generic_sites: counts.generic_sites,
+            version: description.version.map(Text),
+            target_framework: description.target_framework,
+            public_key_token: description.public_key_token,
+            culture: description.culture,
+            kind: description.kind,
+            entry_point: image.entry_point().is_some(),
+            architecture: description.architecture,
+            package_id: package.map(|it| it.id.clone()),
+            package_version: package.map(|it| it.version.clone()),
+        })
+    }
+
+    fn read(source: &Source) -> Result<Self, Cause> {
+        let image = source.open()?;
+        Ok(Self::of(source, &image, &Identity::of(&image))?)
+    }
+
+    fn text_counts(&self) -> [u64; TEXT_COLUMNS.len()] {
+        let generic = self.generic_types + self.generic_methods;
+        [self.types, self.methods, generic, self.il_instructions, self.pinvokes, self.decl_security]
     }
 }
 
 /// Columns have a fixed width and the name comes last, so rows can be printed as they come.
-struct Table<W> {
-    out: W,
-    totals: [u64; TEXT_COLUMNS.len()],
-    assemblies: u64,
+impl Row for Assembly {
+    fn fields(&self) -> impl Serialize {
+        self
+    }
+
+    fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        let version = self.version.map(|it| it.0.to_string());
+        let framework = self.target_framework.as_ref().map(|it| it.replace(",Version=v", " "));
+        let remarks = version.into_iter().chain([self.kind.to_owned()]).chain(framework);
+        let (counts, remarks) = (columns(self.text_counts().map(number)), Vec::from_iter(remarks));
+        let (name, path) = (escape(&self.name), escape(&self.path));
+        writeln!(out, "{counts}  {name} ({})  {FAINT}{path}{FAINT:#}", escape(&remarks.join(", ")))
+    }
 }
 
-impl<W: Write> Table<W> {
-    fn add(&mut self, row: &Row<'_>) -> io::Result<()> {
-        let path = row.path.to_string_lossy();
-        let it = match &row.result {
-            Ok(it) => it,
-            Err(Cause::Native) => {
-                terminal::note(format_args!("{path}: skipped, as it is native"));
-                return Ok(());
-            }
-            Err(_) => return Ok(()),
-        };
-        if self.assemblies == 0 {
-            let titles = columns(TEXT_COLUMNS.map(|(title, _)| title));
-            writeln!(self.out, "{HEADING}{titles}  assembly{HEADING:#}")?;
-        }
-        let counts = TEXT_COLUMNS.map(|(_, count)| count(it));
-        self.totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
-        self.assemblies += 1;
-        let (counts, name, path) = (columns(counts.map(number)), escape(&it.name), escape(&path));
-        writeln!(self.out, "{counts}  {name}  {FAINT}{path}{FAINT:#}")
+pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
+    match args.format {
+        Format::Text => list(&args.inputs, listing::Format::Text),
+        Format::Jsonl => list(&args.inputs, listing::Format::Jsonl),
+        Format::Csv => write_csv(&args.inputs),
     }
+}
 
-    fn finish(mut self) -> io::Result<()> {
-        if self.assemblies > 1 {
-            let (totals, all) =
-                (self.totals.map(number), counted(self.assemblies, "", "assemblies"));
-            writeln!(self.out, "{HEADING}{}  in {all}{HEADING:#}", columns(totals))?;
+fn list(inputs: &Inputs, format: listing::Format) -> anyhow::Result<Status> {
+    let mut out = Sink::stdout(format);
+    out.heading(&format!("{}  assembly", columns(TEXT_COLUMNS)));
+    let (mut totals, mut assemblies) = ([0; TEXT_COLUMNS.len()], 0);
+    let status = inputs.stream(Assembly::read, |path: &Path, assembly| match assembly {
+        Ok(it) => {
+            totals.iter_mut().zip(it.text_counts()).for_each(|(total, count)| *total += count);
+            assemblies += 1;
+            out.row(&it)
         }
-        self.out.flush()
+        Err(cause) if format == listing::Format::Jsonl => out.row(&Unread::new(path, cause)),
+        Err(cause) => {
+            if matches!(cause, Cause::Native) {
+                terminal::note(format_args!("{}: skipped, as it is native", path.display()));
+            }
+            Ok(())
+        }
+    })?;
+    if assemblies > 1 {
+        let (totals, all) = (columns(totals.map(number)), counted(assemblies, "", "assemblies"));
+        out.text(|out| writeln!(out, "{HEADING}{totals}  in {all}{HEADING:#}"))?;
     }
+    out.flush()?;
+    Ok(status)
+}
+
+fn write_csv(inputs: &Inputs) -> anyhow::Result<Status> {
+    let Shape::Record(fields) = Assembly::shape() else { anyhow::bail!("a row has no fields") };
+    let names = fields.into_iter().flat_map(|(name, _)| match name {
+        FIRST_AFTER_ERROR => vec!["skipped", "error", name],
+        _ => vec![name],
+    });
+    let mut out = csv::Writer::new(terminal::plain_stdout(), names.collect())?;
+    let status = inputs.stream(Assembly::read, |path, assembly| match assembly {
+        Ok(it) => out.row(&it),
+        Err(cause) => out.row(&Unread::new(path, cause)),
+    })?;
+    out.flush()?;
+    Ok(status)
 }
 
 fn columns(cells: [impl ToString; TEXT_COLUMNS.len()]) -> String {

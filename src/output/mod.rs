@@ -3,8 +3,8 @@
 pub(crate) mod csv;
 pub(crate) mod findings;
 pub(crate) mod jsonl;
+pub(crate) mod parquet;
 pub(crate) mod report;
-#[allow(dead_code)]
 pub(crate) mod rows;
 pub(crate) mod sites;
 

@@ -15,10 +15,11 @@ fn the_sample_has_the_counts_that_census_gave() {
     let expected = fs::read_to_string(fixture("sample/census.jsonl")).unwrap();
     let expected: Vec<Value> = expected.lines().map(|it| it.parse().unwrap()).collect();
     let files = expected.iter().map(|row| row["path"].as_str().unwrap());
-    assert_eq!(
-        run(["scan", "--format", "jsonl"].into_iter().chain(files)).exits(0).rows(),
-        expected
-    );
+    let mut rows = run(["scan", "--format", "jsonl"].into_iter().chain(files)).exits(0).rows();
+    for row in &mut rows {
+        row.as_object_mut().unwrap().retain(|field, _| expected[0].get(field).is_some());
+    }
+    assert_eq!(rows, expected);
 }
 
 #[test]
