@@ -18,6 +18,13 @@ pub(crate) struct AnalysisArgs {
     #[command(flatten)]
     pub(crate) inputs: Inputs,
 
+    #[command(flatten)]
+    pub(crate) references: ReferenceArgs,
+}
+
+/// Where to look for references.
+#[derive(Debug, clap::Args)]
+pub(crate) struct ReferenceArgs {
     /// Also look for references in this file, directory or package (repeatable)
     #[arg(short, long = "reference", value_name = "PATH")]
     references: Vec<PathBuf>,
@@ -35,7 +42,7 @@ pub(crate) struct AnalysisArgs {
     rid: Option<String>,
 }
 
-impl AnalysisArgs {
+impl ReferenceArgs {
     pub(crate) fn options(&self) -> anyhow::Result<WorkspaceOptions> {
         let mut options = WorkspaceOptions::default();
         options.references.clone_from(&self.references);
@@ -44,6 +51,14 @@ impl AnalysisArgs {
         }
         options.no_default_references = self.no_default_references;
         options.rid.clone_from(&self.rid);
+        Ok(options)
+    }
+}
+
+impl AnalysisArgs {
+    pub(crate) fn options(&self) -> anyhow::Result<WorkspaceOptions> {
+        let mut options = self.references.options()?;
+        options.exclusions = self.inputs.reading.exclusions()?;
         Ok(options)
     }
 
@@ -55,15 +70,8 @@ impl AnalysisArgs {
     /// The same, less the files that a configuration excludes.
     pub(crate) fn open_except(&self, excluded: &Exclusions) -> anyhow::Result<Analysis> {
         let mut options = self.options()?;
-        options.exclusions = self.inputs.exclusions()?;
         options.exclusions.append(excluded);
-        let workspace = Workspace::new(&self.inputs.start()?, &options);
-        let inputs = self.inputs.describe();
-        Ok(Analysis {
-            workspace: ManuallyDrop::new(workspace),
-            inputs,
-            warns_of_missing_references: true,
-        })
+        Ok(Analysis::new(&self.inputs.start()?, &options, self.inputs.describe()))
     }
 }
 
@@ -78,6 +86,12 @@ pub(crate) struct Analysis {
 }
 
 impl Analysis {
+    /// Lists the inputs, which errors about them all call `inputs`.
+    pub(crate) fn new(paths: &[PathBuf], options: &WorkspaceOptions, inputs: String) -> Self {
+        let workspace = ManuallyDrop::new(Workspace::new(paths, options));
+        Self { workspace, inputs, warns_of_missing_references: true }
+    }
+
     /// Calls `work` for each wave, under a progress bar that it must suspend in order to print.
     ///
     /// The status is bad input if any input could not be read, or if there was no assembly at all.

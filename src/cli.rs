@@ -36,6 +36,8 @@ commands! {
     Scan => scan,
     /// List the methods that name a type or member
     Uses => uses,
+    /// Write Parquet tables of a batch, for DuckDB or pandas
+    Index => index,
     /// List every declarative security row, decoded
     Security => security,
     /// Analyze assemblies and write a plan for a runtime to load

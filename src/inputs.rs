@@ -29,6 +29,13 @@ pub(crate) struct Inputs {
     #[arg(long, value_name = "FILE")]
     files_from: Option<PathBuf>,
 
+    #[command(flatten)]
+    pub(crate) reading: ReadingArgs,
+}
+
+/// How inputs are read, wherever they are given.
+#[derive(Debug, clap::Args)]
+pub(crate) struct ReadingArgs {
     /// Leave out the files and folders that match, also inside packages (repeatable)
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
@@ -36,6 +43,25 @@ pub(crate) struct Inputs {
     /// Number of threads [default: one for each core]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(..=1024))]
     jobs: Option<u16>,
+}
+
+impl ReadingArgs {
+    /// What `--exclude` leaves out.
+    pub(crate) fn exclusions(&self) -> anyhow::Result<Exclusions> {
+        let mut exclusions = Exclusions::default();
+        for glob in &self.exclude {
+            exclusions.add(glob, Path::new(".")).context("--exclude")?;
+        }
+        Ok(exclusions)
+    }
+
+    pub(crate) fn start_threads(&self) -> anyhow::Result<()> {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(self.jobs.unwrap_or(0).into())
+            .stack_size(THREAD_STACK_BYTES)
+            .build_global()
+            .context("cannot start the threads")
+    }
 }
 
 impl Inputs {
@@ -59,22 +85,9 @@ impl Inputs {
         }
     }
 
-    /// What `--exclude` leaves out.
-    pub(crate) fn exclusions(&self) -> anyhow::Result<Exclusions> {
-        let mut exclusions = Exclusions::default();
-        for glob in &self.exclude {
-            exclusions.add(glob, Path::new(".")).context("--exclude")?;
-        }
-        Ok(exclusions)
-    }
-
     /// Starts the threads, and gives all paths.
     pub(crate) fn start(&self) -> anyhow::Result<Vec<PathBuf>> {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(self.jobs.unwrap_or(0).into())
-            .stack_size(THREAD_STACK_BYTES)
-            .build_global()
-            .context("cannot start the threads")?;
+        self.reading.start_threads()?;
         let mut paths = self.paths.clone();
         if let Some(list) = &self.files_from {
             paths.extend(read_list(list)?);
@@ -89,7 +102,7 @@ impl Inputs {
         read: impl Fn(&Source) -> Result<T, Cause> + Sync,
         mut emit: impl FnMut(&Path, Result<T, &Cause>) -> io::Result<()>,
     ) -> anyhow::Result<Status> {
-        let found = discover_except(&self.start()?, Links::Skip, &self.exclusions()?);
+        let found = discover_except(&self.start()?, Links::Skip, &self.reading.exclusions()?);
         let progress = Progress::new(found.sources.iter().map(Source::length).sum());
         let mut status = Status::FINE;
         let mut deliver = |path: &Path, result| match result {

@@ -7,6 +7,7 @@ pub(crate) mod demands;
 pub(crate) mod escapes;
 pub(crate) mod explain;
 pub(crate) mod export;
+pub(crate) mod index;
 pub(crate) mod man;
 pub(crate) mod plan;
 pub(crate) mod record;

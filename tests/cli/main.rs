@@ -3,6 +3,7 @@
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
 mod allocation;
+mod batch;
 mod check;
 mod craft;
 mod dependencies;

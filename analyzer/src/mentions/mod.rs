@@ -1,10 +1,12 @@
 //! Where one file names the types and members that match a pattern. Nothing is resolved.
 
+mod outside;
 mod pattern;
 
 use cilplan_model::{BlobOffset, Table, Token};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::outside::OutsideName;
 pub use self::pattern::Pattern;
 use crate::il::{Body, Handler};
 use crate::metadata::{Metadata, rows};

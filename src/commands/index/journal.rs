@@ -3,7 +3,7 @@
 //! A part is one file in each table. Its record is `N.pending` while its files may be incomplete,
 //! and is renamed to `N.done` after the last. So a run starts by undoing what is pending.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
@@ -37,7 +37,9 @@ impl Input {
         let state = State {
             absolute: absolute.as_ref().unwrap_or(&path).to_string_lossy().into_owned(),
             length: metadata.as_ref().map_or(0, fs::Metadata::len),
-            modified: metadata.and_then(|it| it.modified().ok()).filter(|it| *it >= SystemTime::UNIX_EPOCH),
+            modified: metadata
+                .and_then(|it| it.modified().ok())
+                .filter(|it| *it >= SystemTime::UNIX_EPOCH),
         };
         Self { path, state }
     }
@@ -47,9 +49,24 @@ impl Input {
     }
 }
 
+/// What some parts hold.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Counts {
+    pub(super) assemblies: u64,
+    pub(super) errors: u64,
+}
+
+impl std::ops::AddAssign for Counts {
+    fn add_assign(&mut self, other: Self) {
+        self.assemblies = self.assemblies.saturating_add(other.assemblies);
+        self.errors = self.errors.saturating_add(other.errors);
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Record {
     schema_version: u32,
+    counts: Counts,
     inputs: Vec<State>,
 }
 
@@ -58,7 +75,8 @@ pub(super) struct Journal {
     index: PathBuf,
     shard: String,
     folder: PathBuf,
-    parts: BTreeSet<u32>,
+    /// Above the number of every finished part.
+    next_part: u32,
     _lock: File,
 }
 
@@ -72,17 +90,17 @@ impl Journal {
             terminal::note(format_args!("waiting for another run on {}", index.display()));
             lock.lock()?;
         }
-        Ok(Self { index: index.into(), shard: shard.into(), folder, parts: BTreeSet::new(), _lock: lock })
+        Ok(Self { index: index.into(), shard: shard.into(), folder, next_part: 0, _lock: lock })
     }
 
     /// Undoes the parts that are unfinished or out of date, and gives the inputs that are still to
-    /// do. Those include what such a part held besides.
-    pub(super) fn resume(&mut self, inputs: Vec<Input>) -> io::Result<Vec<Input>> {
+    /// do. Those include what such a part held besides. The counts are of the parts that did the rest.
+    pub(super) fn resume(&mut self, inputs: Vec<Input>) -> io::Result<(Vec<Input>, Counts)> {
         let mut to_do = HashMap::new();
         for input in inputs {
             to_do.entry(input.state.absolute.clone()).or_insert(input);
         }
-        let mut undone = Vec::new();
+        let (mut undone, mut kept) = (Vec::new(), Counts::default());
         let files = fs::read_dir(&self.folder)?.map(|entry| Ok(entry?.path()));
         for path in files.collect::<io::Result<Vec<_>>>()? {
             let number = path.file_stem().and_then(|stem| stem.to_str()?.parse().ok());
@@ -91,10 +109,14 @@ impl Journal {
             if record.schema_version > SCHEMA_VERSION {
                 return Err(io::Error::other("it was written by a later release of cilplan"));
             }
-            let is_current = |was: &State| to_do.get(&was.absolute).is_none_or(|it| it.state == *was);
+            let is_current =
+                |was: &State| to_do.get(&was.absolute).is_none_or(|it| it.state == *was);
             if extension == "done" && record.inputs.iter().all(is_current) {
-                record.inputs.iter().for_each(|it| _ = to_do.remove(&it.absolute));
-                self.parts.insert(part);
+                let done = record.inputs.iter().filter_map(|it| to_do.remove(&it.absolute));
+                if done.count() > 0 {
+                    kept += record.counts;
+                }
+                self.next_part = self.next_part.max(u32::saturating_add(part, 1));
             } else {
                 fs::rename(&path, self.record(part, "pending"))?;
                 undone.push((part, record));
@@ -108,14 +130,7 @@ impl Journal {
                 }
             }
         }
-        let mut to_do = Vec::from_iter(to_do.into_values());
-        to_do.sort_by(|a, b| (a.path.parent(), &a.path).cmp(&(b.path.parent(), &b.path)));
-        Ok(to_do)
-    }
-
-    /// Whether the shard has no finished part.
-    pub(super) fn is_empty(&self) -> bool {
-        self.parts.is_empty()
+        Ok((to_do.into_values().collect(), kept))
     }
 
     /// Where the next part's file of a table is written, out of the sight of readers.
@@ -124,10 +139,11 @@ impl Journal {
     }
 
     /// Moves the drafts, which hold the rows of `inputs`, into the tables.
-    pub(super) fn commit(&mut self, inputs: &[Input]) -> io::Result<()> {
-        let part = self.parts.last().map_or(0, |last| last.saturating_add(1));
+    pub(super) fn commit(&mut self, inputs: &[Input], counts: Counts) -> io::Result<()> {
+        let part = self.next_part;
         let inputs = inputs.iter().map(|it| it.state.clone()).collect();
-        let record = serde_json::to_vec(&Record { schema_version: SCHEMA_VERSION, inputs })?;
+        let record =
+            serde_json::to_vec(&Record { schema_version: SCHEMA_VERSION, counts, inputs })?;
         let draft = self.draft("record");
         fs::write(&draft, record)?;
         File::options().write(true).open(&draft)?.sync_data()?;
@@ -136,7 +152,7 @@ impl Journal {
             fs::rename(self.draft(table.name), self.file(table.name, part))?;
         }
         fs::rename(self.record(part, "pending"), self.record(part, "done"))?;
-        self.parts.insert(part);
+        self.next_part = part.saturating_add(1);
         Ok(())
     }
 

@@ -1,6 +1,5 @@
 //! The fields of `security --format jsonl`.
 
-use std::collections::BTreeSet;
 use std::ops::Not;
 
 use cilplan_analyzer::FileNames;
@@ -13,33 +12,35 @@ use cilplan_model::permission::Action;
 use serde::{Serialize, Serializer};
 
 use crate::output::jsonl::{Canonical, Text};
+use crate::output::parquet::{Json, record};
 
-#[derive(Serialize)]
-pub(super) struct Fields<'a> {
-    path: &'a str,
-    parent: Text<Token>,
-    member: String,
-    member_id: Option<String>,
-    action: u16,
-    action_name: Text<Action>,
-    format: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    permissions: Option<Vec<Written<'a>>>,
-    #[serde(skip_serializing_if = "Not::not")]
-    unrestricted: bool,
-    set: Canonical<'a>,
-    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    inferred_enums: BTreeSet<&'a str>,
-    /// Why there are no `permissions`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<Text<&'a BlobError>>,
-    /// Why `permissions` that could be read give no `set`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    unknown: Option<Text<&'a BlobError>>,
+record! {
+    pub(crate) struct Fields<'a> {
+        path: &'a str,
+        parent: Text<Token>,
+        member: String,
+        member_id: Option<String>,
+        action: u16,
+        action_name: Text<Action>,
+        format: &'static str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        permissions: Option<Json<Vec<Written<'a>>>>,
+        #[serde(skip_serializing_if = "Not::not")]
+        unrestricted: bool,
+        set: Json<Canonical<'a>>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        inferred_enums: Vec<&'a str>,
+        /// Why there are no `permissions`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        error: Option<Text<&'a BlobError>>,
+        /// Why `permissions` that could be read give no `set`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        unknown: Option<Text<&'a BlobError>>,
+    }
 }
 
 impl<'a> Fields<'a> {
-    pub(super) fn new(path: &'a str, metadata: &Metadata, row: &'a Declaration) -> Self {
+    pub(crate) fn new(path: &'a str, metadata: &Metadata, row: &'a Declaration) -> Self {
         let blob = &row.blob;
         let cause = || blob.error.as_ref().map(Text);
         Self {
@@ -54,10 +55,13 @@ impl<'a> Fields<'a> {
                 BlobFormat::Xml => "xml",
                 BlobFormat::Binary => "binary",
             },
-            permissions: blob.entries.as_ref().map(|all| all.iter().map(Written::new).collect()),
+            permissions: blob
+                .entries
+                .as_ref()
+                .map(|all| Json(all.iter().map(Written::new).collect())),
             unrestricted: blob.is_unrestricted_xml,
-            set: Canonical(&blob.set),
-            inferred_enums: blob.inferred_enums(),
+            set: Json(Canonical(&blob.set)),
+            inferred_enums: blob.inferred_enums().into_iter().collect(),
             error: cause().filter(|_| blob.entries.is_none()),
             unknown: cause().filter(|_| blob.entries.is_some()),
         }

@@ -13,6 +13,7 @@ use cilplan_model::Table;
 use cilplan_model::notation::Notation;
 use serde::Serialize;
 
+pub(crate) use self::json::Fields;
 use crate::analysis::AnalysisArgs;
 use crate::listing::{Format, NameFilter};
 use crate::output::rows::{Page, Row, Sink, Unread};
@@ -95,7 +96,7 @@ struct Declared<'a> {
 
 impl Row for Declared<'_> {
     fn fields(&self) -> impl Serialize {
-        json::Fields::new(self.path, self.metadata, self.row)
+        Fields::new(self.path, self.metadata, self.row)
     }
 
     fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
+use cilplan_checks::capabilities::{Capability, Trigger};
 use parquet::data_type::ByteArray;
 
 use crate::output::jsonl::Text;
@@ -73,6 +74,14 @@ macro_rules! record {
         #[derive(serde::Serialize)]
         $visibility struct $name $(<$life>)? { $($(#[$field_meta])* $field: $ty,)* }
 
+        $crate::output::parquet::columns!($name $(<$life>)? { $($field: $ty,)* });
+    };
+}
+pub(crate) use record;
+
+/// Makes the fields of a struct that exists already into columns.
+macro_rules! columns {
+    ($name:ident $(<$life:lifetime>)? { $($field:ident: $ty:ty,)* }) => {
         const _: () = {
             use $crate::output::parquet::{Column, Leaf, Levels, Shape};
 
@@ -94,7 +103,7 @@ macro_rules! record {
         };
     };
 }
-pub(crate) use record;
+pub(crate) use columns;
 
 macro_rules! plain_columns {
     ($($shape:ident: $($ty:ty),+ => |$value:ident, $leaf:ident, $levels:ident| $push:expr;)*) => {
@@ -117,6 +126,7 @@ macro_rules! plain_columns {
 plain_columns! {
     Boolean: bool => |it, leaf, levels| leaf.mark(levels).booleans.push(*it);
     Integer: u16, u32, u64 => |it, leaf, levels| leaf.mark(levels).integers.push(*it as i64);
+    Text: Capability, Trigger => |it, leaf, levels| leaf.push_text(levels, it.name());
     Text: &str, String, Cow<'_, str> => |it, leaf, levels| leaf.push_text(levels, it);
 }
 

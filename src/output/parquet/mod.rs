@@ -13,7 +13,7 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type;
 
-pub(crate) use self::column::{Column, Json, Leaf, Levels, Shape, record};
+pub(crate) use self::column::{Column, Json, Leaf, Levels, Shape, columns, record};
 
 /// Rows wait in memory until there are this many, and are then written as a row group.
 const ROWS_IN_GROUP: usize = 1 << 16;
