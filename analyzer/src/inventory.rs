@@ -29,7 +29,7 @@ pub struct Inventory {
     pub method_specs: u64,
     /// `ImplMap` rows.
     pub pinvokes: u64,
-    /// `DeclSecurity` rows.
+    /// `DeclSecurity` rows, less those whose parent does not exist.
     pub decl_security: u64,
     /// `DeclSecurity` rows in the XML form.
     pub decl_security_xml: u64,
@@ -60,10 +60,10 @@ impl Inventory {
             type_specs: count(Table::TypeSpec),
             method_specs: count(Table::MethodSpec),
             pinvokes: count(Table::ImplMap),
-            decl_security: count(Table::DeclSecurity),
             ..Self::default()
         };
-        for row in metadata.rows::<rows::DeclSecurity>() {
+        for row in metadata.security_rows() {
+            inventory.decl_security += 1;
             let first = metadata.blob(row.permission_set()).unwrap_or_default().rest().first();
             inventory.decl_security_xml += u64::from(first.is_some_and(|&byte| byte != b'.'));
         }

@@ -58,6 +58,11 @@ impl Metadata {
             .map(move |index| self.row(token(index)))
     }
 
+    /// The `DeclSecurity` rows that are on something. A runtime never finds the others.
+    pub(crate) fn security_rows(&self) -> impl Iterator<Item = rows::DeclSecurity<'_>> {
+        self.rows::<rows::DeclSecurity>().filter(|row| self.contains(row.parent()))
+    }
+
     /// The methods that a type declares.
     pub fn methods_of(&self, ty: Token) -> impl ExactSizeIterator<Item = Token> + use<'_> {
         self.run(Table::TypeDef, ty, Table::MethodDef, |owner| {

@@ -41,7 +41,7 @@ impl Declaration {
             let (token, parent, action) = (row.token(), row.parent(), row.action().into());
             Self { token, parent, action, offset, blob: Arc::clone(blob) }
         };
-        metadata.rows().map(declaration).collect()
+        metadata.security_rows().map(declaration).collect()
     }
 
     /// A line for each blob among the rows of a file that is unknown or looks miswritten.

@@ -97,6 +97,7 @@ fn are_read(programs: Vec<(&str, Vec<u8>)>) {
         all_commands(&tree).for_each(|it| assert_eq!(it.status, 0, "{what}: {}", it.stderr));
         let row = &tree.run("scan . --format jsonl").rows()[0];
         assert_eq!((&row["name"], &row["il_bodies"]), (&"Hidden".into(), &1.into()), "{what}");
+        assert_eq!(row["decl_security"], 0, "{what}");
         assert_eq!(tree.faults("."), [""; 0], "{what}");
     }
 }
