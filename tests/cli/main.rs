@@ -4,6 +4,7 @@
 
 mod allocation;
 mod batch;
+mod binding;
 mod check;
 mod craft;
 mod dependencies;

@@ -107,6 +107,17 @@ fn libraries_are_found_under_runtimes_and_among_the_inputs() {
 }
 
 #[test]
+fn a_library_that_the_program_would_not_load_is_not_judged() {
+    let of_another = imports_with(&[LINUX], "other/runtimes/linux-x64/native");
+    of_another.copy("check/Markup.dll", "other/Markup.dll");
+    assert_eq!(unbound(&of_another.findings("bin other")), [""; 0]);
+
+    let deployed = imports_with(&[LINUX], "other");
+    deployed.copy("native/Imports.runtimeconfig.json", "bin/Imports.runtimeconfig.json");
+    assert_eq!(unbound(&deployed.findings("bin other")), [""; 0]);
+}
+
+#[test]
 fn in_a_package_an_assembly_meets_the_libraries_of_its_own_systems() {
     let project = imports_with(&[], "");
     let pack = |assembly| {

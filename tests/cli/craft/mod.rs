@@ -97,6 +97,11 @@ impl Assembly {
         self.add(ASSEMBLY_REF, version.into_iter().chain(identity).collect())
     }
 
+    pub(crate) fn strong_reference(&mut self, name: &str, major: u16, token: [u8; 8]) {
+        let (row, token) = (self.reference(name, major), self.blob(&token));
+        self.tables.get_mut(&ASSEMBLY_REF).unwrap()[row.1 as usize - 1][4] = token;
+    }
+
     pub(crate) fn type_ref(&mut self, scope: Row, name: &str) -> Row {
         let cells = vec![Coded(RESOLUTION_SCOPE, scope), self.string(name), Long(0)];
         self.add(TYPE_REF, cells)

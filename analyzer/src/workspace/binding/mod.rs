@@ -11,6 +11,7 @@ mod folders;
 mod host;
 mod hosting;
 mod installation;
+mod native;
 mod preference;
 mod probing;
 mod programs;
@@ -29,6 +30,7 @@ pub use self::host::{Framework, Host, Runtime};
 use self::hosting::Hosts;
 pub use self::hosting::Role;
 use self::installation::Installation;
+use self::native::NativePaths;
 use self::preference::{Pool, Request};
 use self::probing::Found;
 use super::catalog::{Catalog, stem_of};
@@ -108,6 +110,7 @@ pub(super) struct Binder {
     inputs: Pool,
     hosts: Hosts,
     copies: Copies,
+    native: NativePaths,
 }
 
 impl Binder {
@@ -125,6 +128,7 @@ impl Binder {
             inputs: Pool::new(catalog, inputs, options.isolate_inputs),
             hosts: Hosts::default(),
             copies: Copies::default(),
+            native: NativePaths::default(),
         }
     }
 }

@@ -1,7 +1,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use cilplan_analyzer::native::{Exports, Library, Loader, Shelf};
+use cilplan_analyzer::binding::{Role, Runtime};
+use cilplan_analyzer::native::{Exports, Library, Loader};
 use cilplan_model::Token;
 
 use super::pinvoke::Import;
@@ -16,11 +17,13 @@ pub(super) static RULE: Rule = Rule {
     targets: Target::ALL,
     summary: "A P/Invoke of a function that its library does not export",
     cause: "The first call throws `EntryPointNotFoundException`.\n\n\
-        The library (PE, ELF or Mach-O) is looked for beside the assembly and under \
-        `runtimes/*/native`, where every copy must export the function. Failing that, it is looked \
-        for among all inputs, where one copy for each system must. Names are tried as the runtime \
-        tries them: with `lib`, an extension, an `A` or `W`, and x86 decoration. A library that is \
-        not at hand is not judged, and neither `dllmap` nor an import resolver is followed.",
+        The library (PE, ELF or Mach-O) is looked for beside the assembly or its program, under \
+        their `runtimes/*/native` and in its framework, where every copy must export the \
+        function. Failing that, and unless a `runtimeconfig.json` shows that it is deployed, it is \
+        looked for among the inputs that lie with no assembly, where one copy for each system \
+        must. Names are tried as the runtime tries them: with `lib`, an extension, an `A` or `W`, \
+        and x86 decoration. A library that is not at hand is not judged, and neither `dllmap` nor \
+        an import resolver is followed.",
     cure: "Correct `EntryPoint`, or export the function (in C++, as `extern \"C\"`). If it is only \
         called on systems that have it, add an allowance.",
     check: Check::Module(check),
@@ -31,22 +34,21 @@ fn check(cx: &ModuleContext<'_>, out: &mut Drafts) {
     for import in Import::all(cx.metadata) {
         by_library.entry(import.library).or_default().push(import);
     }
-    if by_library.is_empty() {
+    if by_library.is_empty() || cx.workspace.role(cx.module) == Role::Shadowed {
         return;
     }
     let assembly = cx.workspace.source(cx.module);
-    let loader = if cx.target == Target::Net { Loader::CoreClr } else { Loader::Mono };
+    let is_mono = cx.target != Target::Net || cx.workspace.host(cx.module).runtime == Runtime::Mono;
+    let loader = if is_mono { Loader::Mono } else { Loader::CoreClr };
     let home = assembly.path().parent().unwrap_or(Path::new(""));
     let from_home = |path: &Path| path.strip_prefix(home).unwrap_or(path).display().to_string();
-    let near = Shelf::near(assembly);
 
     for (name, imports) in by_library {
         let name = name.to_str();
-        let mut libraries = near.libraries(&name, assembly, loader);
+        let mut libraries = cx.workspace.deployed_libraries(cx.module, &name, loader);
         let are_near = !libraries.is_empty();
         if !are_near {
-            let shelf = cx.libraries.get_or_init(|| Shelf::among(cx.workspace.input_paths()));
-            libraries = shelf.libraries(&name, assembly, loader);
+            libraries = cx.workspace.loose_libraries(cx.module, &name, loader);
         }
         for Library { path, exports, .. } in &libraries {
             if let Err(cause) = exports {

@@ -1,17 +1,18 @@
 //! Where native libraries are looked for.
 
 use std::ffi::OsStr;
+use std::iter::successors;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use walkdir::WalkDir;
 
 use super::{Exports, Loader, Platform, UnreadableLibrary};
-use crate::input::{Package, Source};
+use crate::input::{Folder, Package, Source};
 
 /// Files that may be native libraries, by name in lower case. None is opened until it is asked for.
 #[derive(Debug, Default)]
-pub struct Shelf(FxHashMap<String, Vec<Candidate>>);
+pub struct ProbingPaths(FxHashMap<String, Vec<Candidate>>);
 
 /// A file on disk is not even looked at until it is asked for: most are managed assemblies.
 #[derive(Debug)]
@@ -52,22 +53,22 @@ pub struct Library {
     pub exports: Result<Exports, UnreadableLibrary>,
 }
 
-impl Shelf {
+impl ProbingPaths {
     /// The files beside an assembly, and in the `runtimes/*/native` folders that go with it.
     pub fn near(assembly: &Source) -> Self {
-        let home = assembly.path().parent().unwrap_or(Path::new(""));
-        let runtimes = Layout::of(assembly.path()).root.join("runtimes");
-        if let Some(package) = assembly.package() {
-            let is_near = |folder: &Path| {
-                folder == home || folder.starts_with(&runtimes) && folder.ends_with("native")
-            };
-            let sources = package.sources().unwrap_or_default().into_iter();
-            let near = sources.filter(|it| it.path().parent().is_some_and(is_near));
-            return Self::of(near.map(Candidate::Packed));
-        }
-        let natives = entries(&runtimes).map(|runtime| runtime.join("native"));
-        let files = entries(home).chain(natives.flat_map(|folder| entries(&folder)));
-        Self::of(files.filter_map(Candidate::on_disk))
+        Self::of_folder(&assembly.folder())
+    }
+
+    pub(crate) fn of_folder(home: &Folder) -> Self {
+        let runtimes = root_of_managed(home).child("runtimes").folders();
+        let natives = runtimes.iter().map(|runtime| runtime.child("native"));
+        let files_in = |folder: Folder| {
+            folder.file_names().into_iter().filter_map(move |name| match folder.package() {
+                Some(_) => folder.file(name).map(Candidate::Packed),
+                None => Candidate::on_disk(folder.path().join(name)),
+            })
+        };
+        Self::of([home.clone()].into_iter().chain(natives).flat_map(files_in))
     }
 
     /// The files among, under or packed in some paths.
@@ -79,24 +80,35 @@ impl Shelf {
     }
 
     fn of(files: impl Iterator<Item = Candidate>) -> Self {
-        let mut shelf = Self::default();
+        let mut paths = Self::default();
         for file in files {
             let name = file.path().file_name().unwrap_or_default().to_string_lossy();
-            shelf.0.entry(name.to_lowercase()).or_default().push(file);
+            paths.0.entry(name.to_lowercase()).or_default().push(file);
         }
-        shelf.0.values_mut().for_each(|files| files.sort_by(|a, b| a.path().cmp(b.path())));
-        shelf
+        paths.0.values_mut().for_each(|files| files.sort_by(|a, b| a.path().cmp(b.path())));
+        paths
     }
 
     /// What `assembly` would load for a library's name: from each folder, one file for each system.
     pub fn libraries(&self, name: &str, assembly: &Source, loader: Loader) -> Vec<Library> {
+        self.libraries_where(name, assembly, loader, |_| true)
+    }
+
+    pub(crate) fn libraries_where(
+        &self,
+        name: &str,
+        assembly: &Source,
+        loader: Loader,
+        applies: impl Fn(&Source) -> bool,
+    ) -> Vec<Library> {
         let mut libraries = Vec::new();
-        for &platform in Layout::of(assembly.path()).platforms {
+        for &platform in platforms_of(assembly.path()) {
             let mut folders = FxHashSet::default();
             for file_name in loader.file_names(name, platform) {
                 for file in self.named(&file_name, platform) {
                     if !folders.contains(&file.path().parent())
-                        && let Some(exports) = file.source().and_then(|it| open(&it, platform))
+                        && let Some(exports) =
+                            file.source().filter(&applies).and_then(|it| open(&it, platform))
                     {
                         folders.insert(file.path().parent());
                         libraries.push(Library { path: file.path().to_owned(), exports });
@@ -131,38 +143,36 @@ fn open(source: &Source, platform: Platform) -> Option<Result<Exports, Unreadabl
     Some(Exports::read(source, platform)?.map(with_dependencies))
 }
 
-/// What an assembly's path says, in the layout of a package or of a published program.
-struct Layout<'a> {
-    /// The folder that holds `runtimes`.
-    root: &'a Path,
-    /// The systems that the assembly is meant for.
-    platforms: &'static [Platform],
+/// The folder that holds `runtimes`, for `ROOT/runtimes/RID/lib/FRAMEWORK`, `ROOT/lib/FRAMEWORK`
+/// and `ROOT`.
+fn root_of_managed(folder: &Folder) -> Folder {
+    above(folder, 4, "runtimes")
+        .or_else(|| above(folder, 2, "lib"))
+        .unwrap_or_else(|| folder.clone())
 }
 
-impl<'a> Layout<'a> {
-    /// Knows `ROOT/runtimes/RID/lib/FRAMEWORK/A.dll`, `ROOT/lib/FRAMEWORK/A.dll` and `ROOT/A.dll`.
-    fn of(assembly: &'a Path) -> Self {
-        use Platform::{Apple, Unix, Windows};
-        let up = |levels| assembly.ancestors().nth(levels).unwrap_or(Path::new(""));
-        let (root, runtime) = match (up(2).ends_with("lib"), up(4).ends_with("runtimes")) {
-            (true, true) => (up(5), up(3).file_name().and_then(OsStr::to_str)),
-            (true, false) => (up(3), None),
-            _ => (up(1), None),
-        };
-        let system = runtime.and_then(|it| it.split(|c: char| !c.is_ascii_alphabetic()).next());
-        let platforms: &[_] = match system {
-            Some("win") => &[Windows],
-            Some("osx" | "ios" | "maccatalyst" | "tvos") => &[Apple],
-            Some("linux" | "android" | "freebsd") => &[Unix],
-            Some("unix") => &[Unix, Apple],
-            _ => &[Windows, Unix, Apple],
-        };
-        Self { root, platforms }
+/// The same for `ROOT/runtimes/RID/native` and `ROOT`.
+pub(crate) fn root_of_native(folder: Folder) -> Folder {
+    above(&folder, 3, "runtimes").unwrap_or(folder)
+}
+
+/// The folder so many levels up, if the way down from it starts with `first`.
+fn above(folder: &Folder, levels: usize, first: &str) -> Option<Folder> {
+    let child = successors(Some(folder.clone()), Folder::parent).nth(levels - 1)?;
+    child.parent().filter(|_| child.path().ends_with(first))
+}
+
+/// The systems that an assembly is meant for: all, unless it lies in `runtimes/RID/lib/FRAMEWORK`.
+fn platforms_of(assembly: &Path) -> &'static [Platform] {
+    use Platform::{Apple, Unix, Windows};
+    let up = |levels| assembly.ancestors().nth(levels).unwrap_or(Path::new(""));
+    let is_specific = up(2).ends_with("lib") && up(4).ends_with("runtimes");
+    let runtime = up(3).file_name().and_then(OsStr::to_str).filter(|_| is_specific);
+    match runtime.and_then(|it| it.split(|c: char| !c.is_ascii_alphabetic()).next()) {
+        Some("win") => &[Windows],
+        Some("osx" | "ios" | "maccatalyst" | "tvos") => &[Apple],
+        Some("linux" | "android" | "freebsd") => &[Unix],
+        Some("unix") => &[Unix, Apple],
+        _ => &[Windows, Unix, Apple],
     }
-}
-
-/// The paths in a folder, spelled as the folder is, even if that is the empty path.
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let (listing, folder) = (folder.join(".").read_dir(), folder.to_owned());
-    listing.into_iter().flatten().flatten().map(move |entry| folder.join(entry.file_name()))
 }
