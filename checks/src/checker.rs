@@ -1,12 +1,10 @@
 //! Running the rules over waves of inputs.
 
 use std::collections::BTreeSet;
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use cilplan_analyzer::calls::{CallGraph, Roots};
-use cilplan_analyzer::native::Shelf;
 use cilplan_analyzer::{Facts, Group, Wave, Workspace};
 use rayon::prelude::*;
 
@@ -39,7 +37,6 @@ pub struct Checker<'a> {
     pub(crate) config: &'a Config,
     options: CheckOptions,
     pub(crate) rules: Vec<&'static Rule>,
-    libraries: OnceLock<Shelf>,
     pub(crate) findings: Vec<Finding>,
     /// The names of the inputs so far.
     pub(crate) assemblies: BTreeSet<String>,
@@ -54,7 +51,6 @@ impl<'a> Checker<'a> {
             config,
             options,
             rules: Rule::all().filter(|rule| config.enables(rule, options.target)).collect(),
-            libraries: OnceLock::new(),
             findings: Vec::new(),
             assemblies: BTreeSet::new(),
             has_unreadable_inputs: false,
@@ -102,9 +98,8 @@ impl<'a> Checker<'a> {
             })
         };
         let of_module = |&module| {
-            let (metadata, libraries) = (workspace.module(module).metadata(), &self.libraries);
-            let context =
-                ModuleContext { workspace, module, metadata, target, retarget, libraries };
+            let metadata = workspace.module(module).metadata();
+            let context = ModuleContext { workspace, module, metadata, target, retarget };
             self.run(workspace, |check, drafts| {
                 if let Check::Module(check) = check {
                     check(&context, drafts);

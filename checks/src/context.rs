@@ -1,11 +1,9 @@
 //! What a rule is given.
 
 use std::any::Any;
-use std::sync::OnceLock;
 
 use cilplan_analyzer::calls::CallGraph;
 use cilplan_analyzer::metadata::Metadata;
-use cilplan_analyzer::native::Shelf;
 use cilplan_analyzer::{Facts, Group, Workspace};
 use cilplan_model::notation::Notation;
 use cilplan_model::{Def, ModuleId, Table, Token};
@@ -42,8 +40,6 @@ pub(crate) struct ModuleContext<'a> {
     pub(crate) target: Target,
     /// The second argument of [`Workspace::link_view`].
     pub(crate) retarget: bool,
-    /// The native libraries among all inputs, which are listed when a rule first needs them.
-    pub(crate) libraries: &'a OnceLock<Shelf>,
 }
 
 impl ModuleContext<'_> {

@@ -114,7 +114,8 @@ impl Workspace {
     }
 
     /// Finds a type by the name that an attribute has for it, in `module` or its references.
-    pub(crate) fn find_type_by_name(&self, module: ModuleId, name: &str) -> Option<Def> {
+    #[doc(hidden)]
+    pub fn find_type_by_name(&self, module: ModuleId, name: &str) -> Option<Def> {
         let name = TypeName::parse(name);
         let metadata = self.module(module).metadata();
         let find_in = |home: ModuleId| {

@@ -1,5 +1,6 @@
 //! The registry. Each rule has a file of its own, and each folder lists its rules.
 
+mod calls;
 mod capabilities;
 mod expansion;
 pub(crate) mod hygiene;
@@ -17,6 +18,7 @@ pub(crate) static FAMILIES: &[Family] = &[
     Family { title: "Runaway generics", rules: expansion::RULES },
     Family { title: "Migration to modern .NET", rules: migration::RULES },
     Family { title: "Code access security", rules: security::RULES },
+    Family { title: "Security transparency", rules: security::TRANSPARENCY_RULES },
     Family { title: "SQL CLR", rules: sql::RULES },
     Family { title: "Native surface", rules: native::RULES },
     Family { title: "Capabilities", rules: capabilities::RULES },

@@ -4,6 +4,7 @@ mod blobs;
 mod demands;
 mod migration;
 mod plan;
+mod porting;
 mod rules;
 
 use serde_json::Value;

@@ -167,18 +167,21 @@ impl Workspace {
             let libraries = is_installed.then(|| installed.libraries())?;
             self.with_deployment(&self.catalog.directory(libraries.first()?), |it| it.framework)
         };
-        let as_component = || {
-            let first =
-                |it: &Deployment| it.components.iter().copied().min_by_key(|&it| it != module);
-            self.with_deployment(home, first).map(|it| self.host_of_program(it))
-        };
-        own.or_else(|| self.enclosing_host(home, &name, family))
-            .or_else(in_cache)
-            .or_else(as_component)
+        let enclosing = |programs| self.enclosing_host(module, &name, family, programs);
+        (own.or_else(|| enclosing(|it| &it.net)).or_else(in_cache))
+            .or_else(|| enclosing(|it| &it.components))
     }
 
-    /// The nearest host in or above `home` that can load code of this family.
-    fn enclosing_host(&self, home: &Arc<Directory>, name: &str, family: Family) -> Option<HostId> {
+    /// The nearest host in or above a module's folder that can load it. Of those with a
+    /// `runtimeconfig.json`, only `programs` count.
+    fn enclosing_host(
+        &self,
+        module: ModuleId,
+        name: &str,
+        family: Family,
+        programs: fn(&Deployment) -> &[ModuleId],
+    ) -> Option<HostId> {
+        let home = &self.catalog.slot(module).directory;
         let common = self.binder.hosts.common_folders.get_or_init(|| {
             env::home_dir().into_iter().chain([env::temp_dir()]).map(|it| real_path(&it)).collect()
         });
@@ -188,7 +191,9 @@ impl Workspace {
         for (level, directory) in successors(Some(Arc::clone(home)), parent).enumerate() {
             let admits = |host| named_for.is_none_or(|it| it == host);
             let found = self.with_deployment(&directory, |deployment| {
-                let net = || deployment.net.iter().map(|&it| self.host_of_program(it));
+                let own = programs(deployment).iter().filter(|&&it| it == module);
+                let net =
+                    || own.clone().chain(programs(deployment)).map(|&it| self.host_of_program(it));
                 let lists_it = |&host: &HostId| {
                     matches!(&self.host_at(host).application,
                         Application::Net { assets: Some(assets), .. } if assets.contains_key(name))

@@ -1,12 +1,18 @@
 //! What modern .NET does with each security declaration and call. The rules only word the result.
 
+use cilplan_analyzer::metadata::rows;
 use cilplan_analyzer::security::{Declaration, Operation, Receiver, SecurityCall};
-use cilplan_model::Token;
 use cilplan_model::permission::{Action, Permission, PermissionSet, SecurityFlags};
+use cilplan_model::{Def, Token, Type, TypeId};
 use cilplan_planner::security::weaving;
 
+use super::package;
 use crate::context::ModuleContext;
 use crate::draft::Site;
+use crate::rules::calls::calls_by_name;
+
+const NOT_SUPPORTED: &str = "PlatformNotSupportedException";
+const MISSING: &str = "MissingMethodException";
 
 #[derive(Clone)]
 pub(super) enum Fate {
@@ -15,8 +21,8 @@ pub(super) enum Fate {
     CodeAccessIgnored(Permission),
     /// A declarative PermitOnly of this set fails open.
     RestrictionIgnored(PermissionSet),
-    /// The method with this token throws.
-    Throws(Token),
+    /// The method with this token throws this exception.
+    Throws(Token, &'static str),
     /// Nothing is lost, for a reason that continues "which".
     Harmless(&'static str),
 }
@@ -27,6 +33,8 @@ pub(super) struct Use {
     /// Its action, or the name of the method that it calls.
     pub(super) action: String,
     pub(super) fate: Fate,
+    /// Whether its method cannot even be compiled, for want of the permission classes.
+    pub(super) lacks_package: bool,
     /// Whether it is only inferred that a set holds the permission.
     is_inferred: bool,
 }
@@ -62,16 +70,20 @@ fn classify(cx: &ModuleContext<'_>) -> Vec<Use> {
             site,
             action: action.clone(),
             fate,
+            lacks_package: false,
             is_inferred: false,
         }));
     }
     let calls = cx.workspace.security_calls(cx.module);
+    let is_unpackaged = !calls.all().is_empty() && !package::is_deployed(cx);
     for call in calls.all() {
+        let lacks_package = is_unpackaged && package::is_needed_by(cx, call);
         let site = Site::at(cx.def(call.method), call.offset);
         let action = cx.metadata.member_name(call.callee).to_string();
-        let mut add =
-            |fate, is_inferred| uses.push(Use { site, action: action.clone(), fate, is_inferred });
-        call_fates(call).into_iter().for_each(|fate| add(fate, false));
+        let mut add = |fate, is_inferred| {
+            uses.push(Use { site, action: action.clone(), fate, lacks_package, is_inferred })
+        };
+        call_fates(cx, call).into_iter().for_each(|fate| add(fate, false));
 
         // A set that is filled elsewhere must not hide a role check.
         let is_demand = call.operation == Operation::Apply(Action::Demand);
@@ -84,7 +96,67 @@ fn classify(cx: &ModuleContext<'_>) -> Vec<Use> {
                 .for_each(|fate| add(fate, true));
         }
     }
+    uses.extend(
+        calls_by_name(cx, |_, class, method, token| sandbox_fault(cx, class, method, token))
+            .into_iter()
+            .map(|call| Use {
+                site: call.site,
+                action: cx.metadata.member_name(call.callee).to_string(),
+                fate: Fate::Throws(call.callee, call.verdict),
+                lacks_package: false,
+                is_inferred: false,
+            }),
+    );
     uses
+}
+
+/// What a method throws that sets up a sandbox, or works out what one would grant.
+fn sandbox_fault(
+    cx: &ModuleContext<'_>,
+    class: &str,
+    method: &str,
+    token: Token,
+) -> Option<&'static str> {
+    let (workspace, types) = (cx.workspace, cx.workspace.types());
+    let is_grant = |&ty: &TypeId| matches!(types.get(ty), Type::Named(def, _) if workspace.is_named(def, "System.Security", "PermissionSet"));
+    let takes_grant = || {
+        workspace
+            .signature(cx.def(token))
+            .is_some_and(|it| types.items(it.parameters).iter().any(is_grant))
+    };
+    match (class, method) {
+        ("AppDomain", "CreateDomain") if takes_grant() => Some(MISSING),
+        ("AppDomain", "SetAppDomainPolicy") => Some(MISSING),
+        ("SecurityManager", "GetStandardSandbox" | "ResolvePolicy" | "ResolveSystemPolicy") => {
+            Some(NOT_SUPPORTED)
+        }
+        _ => None,
+    }
+}
+
+/// Whether a call through `IPermission` reaches a `Demand` that an application's class has put in
+/// place of that of `CodeAccessPermission`.
+fn reaches_own_demand(cx: &ModuleContext<'_>, call: &SecurityCall) -> bool {
+    let workspace = cx.workspace;
+    let reimplements = |class: Def| {
+        let metadata = workspace.metadata(class);
+        let is_demand = |it: Token| {
+            let row = metadata.row::<rows::MethodDef>(it);
+            row.flags().is_virtual() && row.name().to_str().rsplit('.').next() == Some("Demand")
+        };
+        let mut interfaces = metadata.rows_of::<rows::InterfaceImpl>(class.token);
+        metadata.type_name(class.token).0 != "System.Security"
+            && interfaces.any(|it| metadata.type_name(it.interface()).1 == "IPermission")
+            && metadata.methods_of(class.token).any(is_demand)
+    };
+    let [Permission::Opaque(custom)] = call.set.permissions() else { return false };
+    let class = call.set.permissions()[0].class().filter(|_| !custom.is_of_framework());
+    let class = class.and_then(|name| workspace.find_type_by_name(cx.module, name));
+    cx.metadata.type_name(cx.metadata.member_parent(call.callee)).1 == "IPermission"
+        && class.is_some_and(|class| {
+            let ancestors = workspace.ancestors(workspace.own_type(class), class.module);
+            ancestors.filter_map(|it| it.def).any(reimplements)
+        })
 }
 
 fn declared_fates(row: &Declaration) -> Vec<Fate> {
@@ -103,14 +175,16 @@ fn declared_fates(row: &Declaration) -> Vec<Fate> {
     }]
 }
 
-fn call_fates(call: &SecurityCall) -> Vec<Fate> {
+fn call_fates(cx: &ModuleContext<'_>, call: &SecurityCall) -> Vec<Fate> {
     vec![match call.operation {
-        Operation::Apply(_) if call.receiver == Receiver::NonCas => {
+        Operation::Apply(_)
+            if call.receiver == Receiver::NonCas || reaches_own_demand(cx, call) =>
+        {
             Fate::Harmless("is still enforced")
         }
         Operation::Apply(Action::Demand) => return demand_fates(&call.set),
         Operation::Apply(Action::Deny | Action::PermitOnly) | Operation::Context => {
-            Fate::Throws(call.callee)
+            Fate::Throws(call.callee, NOT_SUPPORTED)
         }
         _ => Fate::Harmless("is no longer needed"),
     }]

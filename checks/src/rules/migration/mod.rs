@@ -1,11 +1,16 @@
-//! What becomes of .NET Framework security on modern .NET: it fails open, throws or is harmless.
+//! What becomes of .NET Framework code on modern .NET: it fails open, throws or is harmless.
 
 mod fate;
+mod grant_query;
 mod harmless_security;
 mod ignored_code_access_check;
 mod ignored_custom_permission;
 mod ignored_principal_permission;
 mod ignored_restriction;
+mod package;
+mod stubbed_permission_logic;
+mod throwing;
+mod unsupported_call;
 mod unsupported_security_call;
 
 use crate::Rule;
@@ -16,5 +21,8 @@ pub(super) static RULES: &[&Rule] = &[
     &unsupported_security_call::RULE,
     &ignored_code_access_check::RULE,
     &ignored_restriction::RULE,
+    &stubbed_permission_logic::RULE,
+    &grant_query::RULE,
+    &unsupported_call::RULE,
     &harmless_security::RULE,
 ];

@@ -7,11 +7,15 @@ use cilplan_model::permission::{Action, Permission, PermissionSet};
 use cilplan_model::{Def, ModuleId, Table, Token, limits};
 use rustc_hash::FxHashSet;
 
+use super::transparency::{Transparency, is_level_1, marked};
 use crate::context::ModuleContext;
 use crate::draft::Site;
 
 /// A type or member, then the types around it.
-fn with_owners(metadata: &Metadata, token: Token) -> impl Iterator<Item = Token> {
+pub(in crate::rules) fn with_owners(
+    metadata: &Metadata,
+    token: Token,
+) -> impl Iterator<Item = Token> {
     let owner = |&token: &Token| Some(metadata.owner_of(token)).filter(|it| !it.is_nil());
     std::iter::successors(Some(token), owner).take(limits::ENCLOSING_TYPES as usize)
 }
@@ -52,24 +56,13 @@ impl OpenOverrides {
 
 /// Whether only fully trusted code may call a method, by the transparency rules of .NET 4.
 pub(super) fn is_critical(workspace: &Workspace, def: Def) -> bool {
-    const LEVEL_1: &[u8] = &[1, 0, 1];
     let metadata = workspace.metadata(def);
-    let mark = |token, name| metadata.attribute(token, "System.Security", name);
     let nearest = with_owners(metadata, def.token).enumerate().find_map(|(depth, token)| {
-        if mark(token, "SecuritySafeCriticalAttribute")
-            .or_else(|| mark(token, "SecurityTreatAsSafeAttribute"))
-            .is_some()
-        {
-            return Some(false);
-        }
         // A type's mark does not extend to what it overrides or implements.
-        mark(token, "SecurityCriticalAttribute")
-            .map(|_| depth == 0 || !fills_older_slot(metadata, def.token))
+        let applies = depth == 0 || !fills_older_slot(metadata, def.token);
+        Some(marked(metadata, token)? == Transparency::Critical && applies)
     });
-    let rules = || {
-        metadata.blob(mark(Token::new(Table::Assembly, 1), "SecurityRulesAttribute")?.value()).ok()
-    };
-    nearest == Some(true) && !rules().is_some_and(|blob| blob.rest().starts_with(LEVEL_1))
+    nearest == Some(true) && !is_level_1(metadata)
 }
 
 /// Whether a method is an override, or is virtual only in order to implement an interface.

@@ -12,13 +12,19 @@ mod misplaced_action;
 mod missing_inheritance_demand;
 mod non_cas_assert;
 mod override_link_demand;
+mod overrides;
+mod transparency;
+mod transparency_mismatch;
 mod undecodable_security_blob;
 mod unsecured_assert;
 mod unsecured_serialization;
 mod useless_inheritance_demand;
 mod value_type_demand;
 
+pub(super) use self::facts::with_owners;
 use crate::Rule;
+
+pub(super) static TRANSPARENCY_RULES: &[&Rule] = &[&transparency_mismatch::RULE];
 
 pub(super) static RULES: &[&Rule] = &[
     &missing_inheritance_demand::RULE,

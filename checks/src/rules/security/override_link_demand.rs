@@ -5,6 +5,7 @@ use cilplan_model::{Def, Table};
 
 use super::facts::{checks_callers, full_demand, is_visible, link_demand};
 use super::link_demands::{has_link_demands, inherits_link_demands};
+use super::overrides::overrides;
 use crate::context::ModuleContext;
 use crate::draft::{Drafts, Site};
 use crate::rule::{Check, Rule};
@@ -26,7 +27,11 @@ pub(super) static RULE: Rule = Rule {
 fn check(cx: &ModuleContext<'_>, out: &mut Drafts) {
     let workspace = cx.workspace;
     for class in cx.metadata.tokens(Table::TypeDef).filter(|&it| is_visible(cx.metadata, it)) {
-        let mut pairs = overrides(workspace, cx.def(class));
+        // Pairs that are far from any LinkDemand are left out.
+        let class = cx.def(class);
+        let is_near = |it| has_link_demands(workspace, class) || has_link_demands(workspace, it);
+        let mut pairs =
+            overrides(workspace, class, inherits_link_demands(workspace, class), is_near);
         pairs.retain(|&(method, base)| {
             has_link_demand(workspace, method) || has_link_demand(workspace, base)
         });
@@ -62,27 +67,4 @@ fn is_guarded_by_framework(workspace: &Workspace, base: Def) -> bool {
 fn has_link_demand(workspace: &Workspace, method: Def) -> bool {
     let rows = workspace.declarations(method.module).on(method.token);
     rows.iter().any(|row| row.action.plain() == Action::LinkDemand)
-}
-
-/// The methods of a class, each with a method that it overrides or implements. Pairs that are far
-/// from any LinkDemand may be left out.
-fn overrides(workspace: &Workspace, class: Def) -> Vec<(Def, Def)> {
-    let methods = |ty: Def| {
-        workspace.metadata(ty).methods_of(ty.token).map(move |it| Def::new(ty.module, it))
-    };
-    let inherits_any = inherits_link_demands(workspace, class);
-    let by_name = (inherits_any.then(|| methods(class)).into_iter().flatten())
-        .filter_map(|it| Some((it, workspace.overridden_method(it)?.def)));
-    let explicit = workspace.explicit_overrides(class).map(|(base, body)| (body.def, base.def));
-    let interfaces = workspace.declared_interfaces(class).types.iter();
-    let required = (interfaces.filter_map(|&it| workspace.definition_of(it, class.module)))
-        .filter(|&it| has_link_demands(workspace, class) || has_link_demands(workspace, it))
-        .flat_map(methods);
-    let implemented = required.flat_map(|base| {
-        let answers = workspace.dispatch_all(class, base).into_iter();
-        answers.filter_map(move |answer| Some((answer.method()?.def, base)))
-    });
-    let is_own =
-        |&(method, base): &(Def, Def)| base.is_resolved() && workspace.owner(method) == class;
-    by_name.chain(explicit).chain(implemented).filter(is_own).collect()
 }

@@ -42,6 +42,14 @@ pub(super) fn is_refused(permission: &Permission, target: Target) -> bool {
     }
 }
 
+/// Whether a connection string asks for the connection of the session that runs the code.
+pub(super) fn is_context_connection(text: &str) -> bool {
+    text.to_lowercase().split(';').filter_map(|pair| pair.split_once('=')).any(|(key, value)| {
+        key.trim() == "context connection"
+            && matches!(value.trim().trim_matches(['\'', '"']), "true" | "yes")
+    })
+}
+
 /// What a method of the framework does that only `UNSAFE` allows.
 pub(super) fn unsafe_operation(callee: &Callee) -> Option<&'static str> {
     const NATIVE: [&str; 10] = [
@@ -65,6 +73,16 @@ pub(super) fn unsafe_operation(callee: &Callee) -> Option<&'static str> {
         ("System.Runtime.InteropServices.GCHandle", "Alloc") => "use native memory or code",
         ("System.Environment", "Exit" | "FailFast" | "set_CurrentDirectory")
         | ("System.IO.Directory", "SetCurrentDirectory") => "control the process",
+        ("System.Net.Sockets.Socket", "Bind" | "Listen")
+        | ("System.Net.Sockets.TcpListener" | "System.Net.HttpListener", "Start") => {
+            "accept connections"
+        }
+        (
+            "System.Data.Odbc.OdbcConnection"
+            | "System.Data.OleDb.OleDbConnection"
+            | "System.Data.OracleClient.OracleConnection",
+            ".ctor",
+        ) => "use another data provider",
         ("System.AppDomain", "CreateDomain" | "Unload") => "control domains",
         (
             "System.Threading.Thread",
@@ -95,6 +113,15 @@ pub(super) fn external_resource(callee: &Callee) -> Option<&'static str> {
             | "IO.StreamWriter",
             ".ctor",
         ) if takes_string => "files",
+        ("Xml.XmlDocument" | "Xml.Linq.XDocument" | "Xml.Linq.XElement", "Load" | "Save")
+        | ("Xml.XmlReader" | "Xml.XmlWriter", "Create")
+        | ("Data.DataSet" | "Data.DataTable", "ReadXml" | "WriteXml")
+            if takes_string =>
+        {
+            "files"
+        }
+        ("Threading.Thread", "set_CurrentPrincipal")
+        | ("Security.Principal.WindowsIdentity", "GetCurrent") => "the principal",
         ("Net.Dns", _)
         | ("Net.WebRequest", "Create" | "CreateHttp")
         | (
@@ -112,6 +139,8 @@ pub(super) fn external_resource(callee: &Callee) -> Option<&'static str> {
             | "GetEnvironmentVariables"
             | "SetEnvironmentVariable"
             | "ExpandEnvironmentVariables"
+            | "GetFolderPath"
+            | "get_CurrentDirectory"
             | "get_MachineName"
             | "get_UserName"
             | "get_UserDomainName",

@@ -37,10 +37,16 @@ const SUPPORTED: [&str; 16] = [
     "mscorlib",
 ];
 
+/// The public key tokens of .NET Framework's assemblies.
+const FRAMEWORK_KEYS: [u64; 3] =
+    [0xB77A_5C56_1934_E089, 0xB03F_5F7F_11D5_0A3A, 0x31BF_3856_AD36_4E35];
+
 fn check(cx: &ModuleContext<'_>, out: &mut Drafts) {
     for reference in cx.metadata.rows::<rows::AssemblyRef>() {
         let name = reference.name().to_str();
-        let is_of_framework = name.starts_with("System.")
+        let key = cx.metadata.public_key_token(reference.token()).map(u64::from_be_bytes);
+        let is_of_framework = key.is_some_and(|it| FRAMEWORK_KEYS.contains(&it))
+            || name.starts_with("System.")
             || matches!(&*name, "netstandard" | "Microsoft.CSharp" | "WindowsBase");
         if is_of_framework && !SUPPORTED.iter().any(|it| it.eq_ignore_ascii_case(&name)) {
             let message = format!(
