@@ -8,6 +8,8 @@ pub mod aotprofile;
 pub mod coreclr;
 pub mod mono;
 pub mod mono_record;
+#[doc(hidden)]
+pub mod roots;
 mod stats;
 #[doc(hidden)]
 pub mod weave;

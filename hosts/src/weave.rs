@@ -30,9 +30,7 @@ use rustc_hash::FxHashMap;
 /// What .NET Framework says.
 const REFUSAL: &str = "Request for principal permission failed.";
 
-const ECMA_KEY: &[u8] = b"\xB7\x7A\x5C\x56\x19\x34\xE0\x89";
 const MICROSOFT_KEY: &[u8] = b"\xB0\x3F\x5F\x7F\x11\xD5\x0A\x3A";
-const VERSION_4: Version = Version([4, 0, 0, 0]);
 
 /// A copy of an assembly in which each of `methods` starts with its checks.
 ///
@@ -163,14 +161,11 @@ impl Scopes {
         let runtime = match (whole, find("System.Runtime")) {
             (Some(whole), _) => return all_in(whole.token()),
             (None, Some(runtime)) => runtime,
-            (None, None) => {
-                let mscorlib = AssemblyName { name: "mscorlib", version: VERSION_4, key: ECMA_KEY };
-                return all_in(module.assembly_ref(mscorlib));
-            }
+            (None, None) => return all_in(module.assembly_ref(AssemblyName::MSCORLIB)),
         };
         // Until .NET 5, each contract had a version of its own, and principals a contract.
         let (core, is_unified) = (runtime.token(), runtime.major() >= 5);
-        let version = if is_unified { Version([runtime.major(), 0, 0, 0]) } else { VERSION_4 };
+        let version = Version([runtime.major().max(4), 0, 0, 0]);
         let mut contract =
             |name| module.assembly_ref(AssemblyName { name, version, key: MICROSOFT_KEY });
         let threading = contract("System.Threading.Thread");

@@ -12,7 +12,7 @@ use cilplan_analyzer::Cause;
 use cilplan_analyzer::il::Opcode;
 use cilplan_analyzer::input::{Links, Source, discover};
 use cilplan_analyzer::pdb::Pdb;
-use cilplan_model::{Primitive, Table, Version};
+use cilplan_model::{Primitive, Table};
 use cilplan_rewriter::{AssemblyName, Code, Rewriter, Signature};
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -37,8 +37,7 @@ fn rewrite(source: &Source, target: &Path) -> Result<(), Box<dyn Error>> {
     let mut types = metadata.tokens(Table::TypeRef).chain(metadata.tokens(Table::TypeDef));
     let object = types.find(|&it| metadata.type_name(it) == ("System".into(), "Object".into()));
     let object = object.unwrap_or_else(|| {
-        let core = AssemblyName { name: "mscorlib", version: Version::default(), key: &[] };
-        let core = module.assembly_ref(core);
+        let core = module.assembly_ref(AssemblyName::MSCORLIB);
         module.type_ref(core, "System", "Object")
     });
     module.add_class("<Prologue>", object);

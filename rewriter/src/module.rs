@@ -21,8 +21,6 @@ const STATIC_FIELD: u32 = 0x11;
 const INT32_FIELD: &[u8] = &[0x06, 0x08];
 const NO_OPTIMIZATION: u32 = 0x40;
 const SHA_1: u32 = 0x8004;
-const HAS_WHOLE_KEY: u32 = 1;
-const PUBLIC_KEY_TOKEN_BYTES: usize = 8;
 const STRING_LITERAL: u32 = 0x7000_0000;
 
 /// A table of 65,535 rows has narrow indexes, in which no run can start after its last row.
@@ -39,8 +37,17 @@ pub struct AssemblyName<'a> {
     pub name: &'a str,
     /// Its version.
     pub version: Version,
-    /// Its public key or that key's token. It is empty without a strong name.
+    /// Its public key token, which is empty without a strong name.
     pub key: &'a [u8],
+}
+
+impl AssemblyName<'static> {
+    /// The core library of .NET Framework 4 and Mono, which .NET has as a facade.
+    pub const MSCORLIB: Self = Self {
+        name: "mscorlib",
+        version: Version([4, 0, 0, 0]),
+        key: b"\xB7\x7A\x5C\x56\x19\x34\xE0\x89",
+    };
 }
 
 /// A module that is being written. References that it has already are not added again.
@@ -74,9 +81,8 @@ impl<'a> Module<'a> {
         let known = self.original_rows::<rows::AssemblyRef>().find(|it| it.name() == name);
         known.map(|it| it.token()).unwrap_or_else(|| {
             let [major, minor, build, revision] = version.0.map(|it| Number(it.into()));
-            let flags = Number(if key.len() > PUBLIC_KEY_TOKEN_BYTES { HAS_WHOLE_KEY } else { 0 });
             let none = Number(0);
-            let row = [major, minor, build, revision, flags, Blob(key), Text(name), none, none];
+            let row = [major, minor, build, revision, none, Blob(key), Text(name), none, none];
             self.tables.intern(Table::AssemblyRef, &row)
         })
     }

@@ -66,11 +66,6 @@ impl Signature {
         self.bytes(&[element::POINTER])
     }
 
-    /// `ref T`, whose target follows.
-    pub fn by_ref(self) -> Self {
-        self.bytes(&[element::BY_REF])
-    }
-
     /// An array of `element` that is not a vector, such as `T[,]`.
     pub fn array(self, element: &Self, rank: u32) -> Self {
         self.bytes(&[element::ARRAY]).bytes(&element.0).number(rank as usize).bytes(&[0, 0])

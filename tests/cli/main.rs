@@ -18,3 +18,4 @@ mod security;
 mod startup;
 mod support;
 mod templates;
+mod weave;

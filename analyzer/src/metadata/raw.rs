@@ -138,7 +138,6 @@ pub mod element {
     use crate::signature;
 
     pub const POINTER: u8 = signature::POINTER;
-    pub const BY_REF: u8 = signature::BY_REF;
     pub const VALUE_TYPE: u8 = signature::VALUE_TYPE;
     pub const CLASS: u8 = signature::CLASS;
     pub const ARRAY: u8 = signature::ARRAY;

@@ -1,9 +1,11 @@
 //! Records of the instance pass, and recordings of real runs. Section kinds 64 to 79.
 //!
-//! A program's records belong to the module that holds its entry point. In all of them a generic
-//! argument that is a reference type is [`TypeId::CANON`], at any depth.
+//! A program's records belong to the module that holds its entry point. In all but its roots, a
+//! generic argument that is a reference type is [`TypeId::CANON`], at any depth.
 
 mod recording;
+#[doc(hidden)]
+pub mod roots;
 
 use cilplan_model::{Def, Method, ModuleId, Token, TypeId, TypeList};
 use serde::{Deserialize, Serialize};
@@ -17,6 +19,11 @@ pub(crate) const KINDS: &[Kind] = &[
     Kind::of::<Instance>(),
     Kind::of::<Preload>(),
     Kind::of::<Signature>(),
+    Kind::of::<roots::RootCounts>(),
+    Kind::of::<roots::Root>(),
+    Kind::of::<roots::ExactSignature>(),
+    Kind::of::<roots::ValueType>(),
+    Kind::of::<roots::StrongName>(),
 ];
 
 /// Marks a module as a program whose instances were planned.

@@ -12,6 +12,7 @@ mod list;
 mod loads;
 mod profile;
 mod rank;
+mod roots;
 mod search;
 mod type_test;
 
@@ -149,6 +150,7 @@ fn plan_program(
     let mut preloads = Vec::new();
     if runs_on_mono(workspace, program) {
         add_signatures(&instances, output)?;
+        roots::add(entry_point, &instances, output)?;
     } else {
         preloads = list.preloads(workspace);
     }

@@ -2,6 +2,7 @@
 
 mod export;
 mod record;
+mod roots;
 
 use std::fs;
 use std::path::PathBuf;
