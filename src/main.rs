@@ -16,8 +16,6 @@ mod terminal;
 use std::io;
 use std::process::ExitCode;
 
-use clap::Parser;
-
 use crate::status::Status;
 
 /// The passes make many small, short-lived allocations on all threads.
@@ -41,7 +39,7 @@ fn run() -> anyhow::Result<Status> {
     if let Some(status) = cilplan_hosts::mono::run_if_child() {
         return Ok(commands::pass_on(status?));
     }
-    let command = cli::Cli::parse().command;
+    let command = cli::parse();
     // These two pass signals on to their program.
     #[cfg(unix)]
     if !matches!(command, cli::Command::Run(_) | cli::Command::Record(_)) {

@@ -23,6 +23,8 @@ pub mod capabilities;
 mod checker;
 mod context;
 pub mod demands;
+#[doc(hidden)]
+pub mod diff;
 mod draft;
 mod finding;
 mod level;

@@ -122,15 +122,16 @@ impl rows::Row for Row {
             .chain(self.triggers.iter().map(|it| format!("from {it}")))
             .collect();
         writeln!(out, " ({})", escape(&remarks.join("; ")))?;
-        for Step { name, message, file, line, .. } in &self.steps {
-            write!(out, "    `{}` {}", escape(name), escape(message))?;
-            if let Some((file, line)) = file.as_ref().zip(*line) {
-                write!(out, " {FAINT}at {}:{line}{FAINT:#}", escape(file))?;
-            }
-            writeln!(out)?;
-        }
-        Ok(())
+        self.steps.iter().try_for_each(|step| write_step(out, step))
     }
+}
+
+pub(super) fn write_step(out: &mut dyn Write, step: &Step) -> io::Result<()> {
+    write!(out, "    `{}` {}", escape(&step.name), escape(&step.message))?;
+    if let Some((file, line)) = step.file.as_ref().zip(step.line) {
+        write!(out, " {FAINT}at {}:{line}{FAINT:#}", escape(file))?;
+    }
+    writeln!(out)
 }
 
 fn some_of(names: &[String]) -> String {

@@ -4,6 +4,7 @@ pub(crate) mod capabilities;
 pub(crate) mod check;
 pub(crate) mod completions;
 pub(crate) mod demands;
+pub(crate) mod diff;
 pub(crate) mod escapes;
 pub(crate) mod explain;
 pub(crate) mod export;

@@ -73,6 +73,7 @@ record! {
         architecture: &'static str,
         package_id: Option<String>,
         package_version: Option<String>,
+        undecoded_bodies: u64,
     }
 }
 
@@ -111,6 +112,7 @@ impl Assembly {
             architecture: description.architecture,
             package_id: package.map(|it| it.id.clone()),
             package_version: package.map(|it| it.version.clone()),
+            undecoded_bodies: counts.undecoded_bodies,
         })
     }
 
@@ -157,6 +159,13 @@ fn list(inputs: &Inputs, format: listing::Format) -> anyhow::Result<Status> {
         Ok(it) => {
             totals.iter_mut().zip(it.text_counts()).for_each(|(total, count)| *total += count);
             assemblies += 1;
+            if it.undecoded_bodies > 0 {
+                let methods = counted(it.undecoded_bodies, "method", "methods");
+                terminal::warning(format_args!(
+                    "{}: the code of {methods} cannot be decoded",
+                    it.path
+                ));
+            }
             out.row(&it)
         }
         Err(cause) if format == listing::Format::Jsonl => out.row(&Unread::new(path, cause)),

@@ -3,6 +3,7 @@
 pub(crate) mod csv;
 pub(crate) mod findings;
 pub(crate) mod jsonl;
+pub(crate) mod markdown;
 pub(crate) mod parquet;
 pub(crate) mod report;
 pub(crate) mod rows;

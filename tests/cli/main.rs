@@ -8,6 +8,7 @@ mod binding;
 mod check;
 mod craft;
 mod dependencies;
+mod diff;
 mod expansion;
 mod linking;
 mod mono;

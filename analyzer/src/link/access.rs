@@ -90,6 +90,12 @@ impl Workspace {
         self.trusted_names(user).ignored.iter().any(|it| it.eq_ignore_ascii_case(name))
     }
 
+    /// The name of each friend of a module, and its public key if one is asked for.
+    #[doc(hidden)]
+    pub fn friends(&self, module: ModuleId) -> &[(String, Option<Vec<u8>>)] {
+        &self.trusted_names(module).friends
+    }
+
     fn is_friend(&self, user: ModuleId, module: ModuleId) -> bool {
         let metadata = self.module(user).metadata();
         // A module with no manifest does not say which assembly it is part of.

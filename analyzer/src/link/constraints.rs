@@ -289,7 +289,7 @@ impl Workspace {
         rows.map(move |row| self.resolve_type(parameter.module, row.constraint()))
     }
 
-    fn variance(&self, parameter: Def) -> u32 {
+    pub(super) fn variance(&self, parameter: Def) -> u32 {
         self.parameter_flags(parameter) & (COVARIANT | CONTRAVARIANT)
     }
 

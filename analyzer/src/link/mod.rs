@@ -13,8 +13,10 @@ mod constraints;
 mod failures;
 mod loading;
 mod mentions;
+mod offered;
 mod overriding;
 mod references;
+mod releases;
 mod shape;
 mod tokens;
 
@@ -23,6 +25,7 @@ use cilplan_model::{Def, ModuleId, Table, TypeId};
 pub use self::assemblies::Refusal;
 pub use self::constraints::Requirement;
 pub use self::references::Twins;
+pub use self::releases::{ApiChange, Subject};
 pub use self::shape::Kind;
 use crate::Workspace;
 

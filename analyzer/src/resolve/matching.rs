@@ -111,7 +111,7 @@ impl<'w> Declaration<'w> {
     }
 
     /// Compares its signature with that of a definition of the same sort.
-    fn likeness(self, other: Declaration<'_>) -> Option<Likeness> {
+    pub(crate) fn likeness(self, other: Declaration<'_>) -> Option<Likeness> {
         let compare = |a, b| {
             let a = self.workspace.types().substitute(a, Arguments::of_class(self.arguments));
             let b = other.workspace.types().substitute(b, Arguments::of_class(other.arguments));

@@ -87,7 +87,7 @@ impl Workspace {
     }
 
     /// The namespace and name of a type, then of each type around it.
-    pub(super) fn name_path(&self, ty: Def) -> impl Iterator<Item = (Text<'_>, Text<'_>)> {
+    pub(crate) fn name_path(&self, ty: Def) -> impl Iterator<Item = (Text<'_>, Text<'_>)> {
         let metadata = self.metadata(ty);
         metadata.nesting(ty.token).map(move |ty| metadata.type_name(ty))
     }

@@ -4,7 +4,7 @@ mod calls;
 mod capabilities;
 mod expansion;
 pub(crate) mod hygiene;
-mod link;
+pub(crate) mod link;
 mod migration;
 mod native;
 mod security;

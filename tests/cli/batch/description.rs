@@ -63,7 +63,7 @@ fn the_first_released_columns_of_csv_keep_their_places() {
         generic_sites,skipped,error,version,";
     assert!(csv.starts_with(released), "{csv}");
     assert!(
-        csv.ends_with(",,,2.1.0.0,\".NETFramework,Version=v4.8\",,,library,false,anycpu,,\n"),
+        csv.ends_with(",,,2.1.0.0,\".NETFramework,Version=v4.8\",,,library,false,anycpu,,,0\n"),
         "{csv}"
     );
 }

@@ -26,6 +26,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::words::Words;
+pub(crate) use self::words::declared_name;
 use crate::context::ModuleContext;
 use crate::draft::{Drafts, Site};
 use crate::{Level, Rule};

@@ -73,45 +73,8 @@ impl Words<'_> {
         id.unwrap_or_else(|| Notation::exact(self.workspace).definition(def))
     }
 
-    /// A type with its namespace, or a member with its signature.
     pub(super) fn name(self, def: Def) -> String {
-        let (workspace, notation) = (self.workspace, Notation::csharp(self.workspace));
-        let name = notation.definition(def);
-        if def.token.is(Table::TypeDef) || def.token.is(Table::TypeRef) {
-            let namespace = notation.namespace(def);
-            return if namespace.is_empty() { name } else { format!("{namespace}.{name}") };
-        }
-        let modifiers: Vec<_> = workspace.declaration(def).required_modifiers().collect();
-        let spell = |position: usize, ty: TypeId| {
-            let modifier =
-                modifiers.iter().find(|it| it.0 == position).map(|it| notation.definition(it.1));
-            let ty = notation.within(def).ty(ty);
-            match modifier.as_deref() {
-                None => ty,
-                Some("IsVolatile") => format!("volatile {ty}"),
-                Some("IsExternalInit") => "init".to_owned(),
-                Some("InAttribute") => {
-                    ty.replacen("ref", if position == 0 { "ref readonly" } else { "in" }, 1)
-                }
-                Some(other) => format!("{ty} modreq({other})"),
-            }
-        };
-        let Some(signature) = workspace.signature(def) else {
-            let is_constant =
-                workspace.metadata(def).row::<rows::Field>(def.token).flags().is_literal();
-            let prefix = if is_constant { "const " } else { "" };
-            return format!("{prefix}{} {name}", spell(0, workspace.field_type(def)));
-        };
-        let parameters = workspace.types().items(signature.parameters).iter().zip(1..);
-        let parameters =
-            parameters.map(|(&ty, position)| spell(position, ty)).collect::<Vec<_>>().join(", ");
-        match name.strip_suffix("..ctor") {
-            Some(class) => format!("new {class}({parameters})"),
-            None => {
-                let prefix = if signature.has_this() { "" } else { "static " };
-                format!("{prefix}{} {name}({parameters})", spell(0, signature.returns))
-            }
-        }
+        declared_name(self.workspace, def)
     }
 
     /// The assembly that was found with its version, and what the `AssemblyRef` asked for.
@@ -238,5 +201,46 @@ impl Words<'_> {
         });
         similar.truncate(SIMILAR);
         similar
+    }
+}
+
+/// A type with its namespace, or a member with its signature.
+pub(crate) fn declared_name(workspace: &Workspace, def: Def) -> String {
+    let notation = Notation::csharp(workspace);
+    let name = notation.definition(def);
+    if def.token.is(Table::TypeDef) || def.token.is(Table::TypeRef) {
+        let namespace = notation.namespace(def);
+        return if namespace.is_empty() { name } else { format!("{namespace}.{name}") };
+    }
+    let modifiers: Vec<_> = workspace.declaration(def).required_modifiers().collect();
+    let spell = |position: usize, ty: TypeId| {
+        let modifier =
+            modifiers.iter().find(|it| it.0 == position).map(|it| notation.definition(it.1));
+        let ty = notation.within(def).ty(ty);
+        match modifier.as_deref() {
+            None => ty,
+            Some("IsVolatile") => format!("volatile {ty}"),
+            Some("IsExternalInit") => "init".to_owned(),
+            Some("InAttribute") => {
+                ty.replacen("ref", if position == 0 { "ref readonly" } else { "in" }, 1)
+            }
+            Some(other) => format!("{ty} modreq({other})"),
+        }
+    };
+    let Some(signature) = workspace.signature(def) else {
+        let is_constant =
+            workspace.metadata(def).row::<rows::Field>(def.token).flags().is_literal();
+        let prefix = if is_constant { "const " } else { "" };
+        return format!("{prefix}{} {name}", spell(0, workspace.field_type(def)));
+    };
+    let parameters = workspace.types().items(signature.parameters).iter().zip(1..);
+    let parameters =
+        parameters.map(|(&ty, position)| spell(position, ty)).collect::<Vec<_>>().join(", ");
+    match name.strip_suffix("..ctor") {
+        Some(class) => format!("new {class}({parameters})"),
+        None => {
+            let prefix = if signature.has_this() { "" } else { "static " };
+            format!("{prefix}{} {name}({parameters})", spell(0, signature.returns))
+        }
     }
 }
