@@ -39,7 +39,7 @@ pub(crate) struct PolicyArgs {
     baseline: Option<PathBuf>,
 
     /// Which entries of the baseline are stale if nothing matches them
-    #[arg(long, value_name = "ENTRIES", value_enum, default_value_t)]
+    #[arg(long, value_name = "ENTRIES", value_enum, default_value_t, overrides_with = "stale")]
     stale: StaleEntries,
 
     /// Read the configuration from FILE [default: the nearest cilplan.toml, from here upwards]

@@ -14,6 +14,8 @@ jobs:
   check:
     runs-on: ubuntu-latest
     permissions:
+      # In a private repository, the upload reads the run that it belongs to.
+      actions: read
       contents: read
       security-events: write
     steps:

@@ -17,7 +17,7 @@ const PROGRAM: &str = r#"class Program
 }
 "#;
 
-fn integration(name: &str) -> PathBuf {
+pub(super) fn integration(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("integrations").join(name)
 }
 
@@ -45,13 +45,14 @@ fn checkout(extra: &str) -> Project {
 }
 
 /// Runs a line of shell in the checkout, with `cilplan` and `dotnet` on the path.
-fn shell(project: &Project, line: &str) -> Outcome {
+pub(super) fn shell(project: &Project, line: &str) -> Outcome {
     let cilplan = Path::new(env!("CARGO_BIN_EXE_cilplan")).with_file_name("");
     let path = env::var_os("PATH").unwrap();
     let path = env::join_paths([cilplan, dotnet_root()].into_iter().chain(env::split_paths(&path)));
     let mut command = Command::new("bash");
     command.args(["-ec", line]).current_dir(project.path("")).env("PATH", path.unwrap()).envs([
         ("DOTNET_CLI_TELEMETRY_OPTOUT", "1"),
+        ("DOTNET_GENERATE_ASPNET_CERTIFICATE", "false"),
         ("DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE", "true"),
         ("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1"),
         // No build server may outlive the test.
@@ -72,7 +73,13 @@ fn the_msbuild_target_turns_findings_into_warnings_and_errors() {
     ));
     project.copy("check/beside/Shop.exe", "not copied/Shop.exe");
     project.write("src/App/Sale.cs", "class Sale { int Ring() => Shop.Till.Main(); }");
-    let log = shell(&project, "dotnet build").exits(0).stdout;
+    // As an IDE does, start the SDK by its path, with nothing else to tell where .NET is.
+    let build = format!(
+        "unset DOTNET_ROOT; PATH=/usr/bin:/bin '{}/dotnet' build '-p:CilplanCommand={}'",
+        dotnet_root().display(),
+        env!("CARGO_BIN_EXE_cilplan")
+    );
+    let log = shell(&project, &build).exits(0).stdout;
     assert!(log.contains("Program.cs(4,38): warning generic-expansion: "), "{log}");
     assert!(log.contains(" 1 Warning(s)"), "{log}");
 

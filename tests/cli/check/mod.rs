@@ -8,6 +8,7 @@ mod integrations;
 mod logs;
 mod manual;
 mod native;
+mod nuget;
 mod places;
 mod report;
 mod sarif;
