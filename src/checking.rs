@@ -101,7 +101,31 @@ impl PolicyArgs {
     }
 }
 
+/// How a check came out, as `check` prints it and the report opens with it.
+pub(crate) struct Outcome {
+    pub(crate) has_passed: bool,
+    /// What follows the word. MSBuild looks for `error` before a colon, and finds none in it.
+    pub(crate) sentence: String,
+}
+
+impl Outcome {
+    pub(crate) fn new(verdict: &Verdict, assemblies: u64, status: Status) -> Self {
+        let assemblies = counted(assemblies, "assembly", "assemblies");
+        let sentence = format!("the check of {assemblies}: {}", tally(verdict));
+        Self { has_passed: status == Status::FINE, sentence }
+    }
+
+    pub(crate) fn word(&self) -> &'static str {
+        if self.has_passed { "Passed" } else { "Failed" }
+    }
+}
+
 impl Policy {
+    /// Whether the findings fail the check.
+    pub(crate) fn status(&self, verdict: &Verdict) -> Status {
+        if verdict.reaches(self.fail_on) { Status::FAILED_CHECK } else { Status::FINE }
+    }
+
     /// The baseline, which is empty if none is named, or if it is about to be created.
     pub(crate) fn baseline(&self, may_be_new: bool) -> anyhow::Result<Baseline> {
         match &self.baseline_path {
@@ -140,7 +164,7 @@ pub(crate) fn tally(verdict: &Verdict) -> String {
 }
 
 /// How many findings do not count, for each reason that has any.
-pub(crate) fn exemptions(verdict: &Verdict) -> impl Iterator<Item = String> {
+fn exemptions(verdict: &Verdict) -> impl Iterator<Item = String> {
     let counts = [(verdict.allowed.len(), "allowed"), (verdict.baselined.len(), "in the baseline")];
     let counts = counts.into_iter().filter(|&(count, _)| count > 0);
     counts.map(|(count, how)| format!("{} {how}", number(count as u64)))
@@ -149,8 +173,7 @@ pub(crate) fn exemptions(verdict: &Verdict) -> impl Iterator<Item = String> {
 /// The path is relative, so that messages and logs do not depend on where the checkout lies.
 fn nearest_config() -> Option<PathBuf> {
     let depth = env::current_dir().ok()?.ancestors().count();
-    let upwards = |levels| Path::new(&"../".repeat(levels)).join(Config::FILE_NAME);
-    (0..depth).map(upwards).find(|path| path.is_file())
+    (0..depth).find_map(|levels| Config::file_in(Path::new(&"../".repeat(levels))))
 }
 
 /// A rule by its id, or a family by its title.

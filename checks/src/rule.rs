@@ -41,9 +41,11 @@ impl Rule {
         rules::FAMILIES.iter().flat_map(|family| family.rules).copied()
     }
 
-    /// The rule with this id.
+    /// The rule with this id, in any letter case.
     pub fn find(id: &str) -> Result<&'static Self, UnknownRule> {
-        Self::all().find(|rule| rule.id == id).ok_or_else(|| UnknownRule(id.to_owned()))
+        Self::all()
+            .find(|rule| rule.id.eq_ignore_ascii_case(id))
+            .ok_or_else(|| UnknownRule(id.to_owned()))
     }
 
     /// The first sentence of the cure, on one line.

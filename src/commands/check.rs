@@ -4,10 +4,10 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Context;
-use cilplan_checks::{Baseline, Checker, Level, Verdict};
+use cilplan_checks::{Baseline, Checker, Level};
 
 use crate::analysis::AnalysisArgs;
-use crate::checking::{self, PolicyArgs};
+use crate::checking::{self, Outcome, PolicyArgs};
 use crate::output::findings::{Brevity, Format};
 use crate::status::Status;
 use crate::terminal::{self, ERROR, GOOD, counted};
@@ -53,7 +53,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     drop(turn);
 
     let mut checker = Checker::new(&policy.config, policy.options);
-    let mut analysis = args.analysis.open()?;
+    let mut analysis = args.analysis.open_except(&policy.config.exclusions)?;
     analysis.warns_of_missing_references = false;
     let mut assemblies = 0;
     let mut status = analysis.for_each_wave(|workspace, wave, _| {
@@ -83,9 +83,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         }
         None => checker.judge(&baseline),
     };
-    if verdict.reaches(policy.fail_on) {
-        status = status.max(Status::FAILED_CHECK);
-    }
+    status = status.max(policy.status(&verdict));
 
     let shown = verdict.findings.partition_point(|finding| Some(finding.level) >= args.min_level);
     let shown = &verdict.findings[..shown];
@@ -109,14 +107,9 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return Ok(status),
         printed => printed?,
     }
+    let outcome = Outcome::new(&verdict, assemblies, status);
+    let (style, word) = (if outcome.has_passed { GOOD } else { ERROR }, outcome.word());
     // There is nowhere left to report a failure of standard error.
-    let _ = writeln!(anstream::stderr(), "{}", summary(&verdict, assemblies, status));
+    let _ = writeln!(anstream::stderr(), "{style}{word}{style:#} {}", outcome.sentence);
     Ok(status)
-}
-
-/// Worded so that MSBuild, which looks for `error` before a colon, passes it on as a message.
-fn summary(verdict: &Verdict, assemblies: u64, status: Status) -> String {
-    let (style, word) = if status == Status::FINE { (GOOD, "Passed") } else { (ERROR, "Failed") };
-    let assemblies = counted(assemblies, "assembly", "assemblies");
-    format!("{style}{word}{style:#} the check of {assemblies}: {}", checking::tally(verdict))
 }

@@ -43,9 +43,9 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     let cannot_plan = "cannot write a temporary plan";
     let mut checker = Checker::new(&policy.config, policy.options);
     let mut planner = Planner::new(options).context(cannot_plan)?;
-    let mut analysis = args.analysis.open()?;
+    let mut analysis = args.analysis.open_except(&policy.config.exclusions)?;
     analysis.warns_of_missing_references = false;
-    let mut report = Report::new(&analysis.workspace, policy.options);
+    let mut report = Report::new(&analysis.workspace, &policy);
     let status = analysis.for_each_wave(|workspace, wave, _| {
         checker.check(workspace, wave);
         planner.plan(workspace, wave).context(cannot_plan)?;
@@ -62,7 +62,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     planner.finish(&analysis.workspace, &plan).context(cannot_plan)?;
     report.add_plan(&Plan::open(plan)?)?;
     let verdict = checker.judge(&baseline);
-    cilplan_format::replace_file(&args.output, |out| report.write(out, &verdict))
+    cilplan_format::replace_file(&args.output, |out| report.write(out, &verdict, status))
         .with_context(|| format!("{output}: cannot write the report"))?;
 
     let mut out = terminal::summary_of(&args.output);

@@ -62,7 +62,10 @@ impl Pdb {
         let links: Vec<Link> = entries.iter().filter_map(Link::read).take(2).collect();
         let own_name = source.path().with_extension("pdb");
         let own_name = own_name.file_name().unwrap_or_default().to_string_lossy();
+        // On Windows any letter case will do, and tools that copy files there change it.
+        let respelled = [own_name.to_lowercase(), own_name.to_uppercase()];
         let names = links.iter().map(|link| &*link.file_name).chain([&*own_name]);
+        let names = names.chain(respelled.iter().map(String::as_str));
 
         let mut is_outdated = false;
         for bytes in names.filter_map(|name| source.beside(name)?.read().ok()) {

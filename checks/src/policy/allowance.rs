@@ -42,14 +42,18 @@ impl Allowance {
                 .map_err(|error| file.error(rule.span().start, error))?,
             reason: reason.into_inner(),
             location,
-            assembly: Pattern::new(file, assembly)?,
+            // As for a runtime, the name of an assembly has no letter case.
+            assembly: Pattern::new(
+                file,
+                assembly.map(|it| Spanned::new(it.span(), it.get_ref().to_lowercase())),
+            )?,
             member: Pattern::new(file, member)?,
             key: Pattern::new(file, key)?,
         })
     }
 
     pub(super) fn covers_assembly(&self, name: &str) -> bool {
-        self.assembly.matches(name)
+        self.assembly.matches(&name.to_lowercase())
     }
 
     pub(super) fn covers(&self, finding: &Finding) -> bool {

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use cilplan_analyzer::input::Exclusions;
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::Scope;
 use super::allowance::{Allowance, ParsedAllowance};
 use super::grant::{Grant, ParsedGrant};
-use super::text_file::{PolicyError, TextFile};
+use super::text_file::{PolicyError, TextFile, as_on_windows};
 use crate::{Level, Rule, Target};
 
 /// A project's settings, checked. The default has none.
@@ -22,6 +23,8 @@ pub struct Config {
     pub fail_on: Option<Level>,
     /// The default for `--baseline`.
     pub baseline: Option<PathBuf>,
+    /// The files that are left out, besides those of `--exclude`.
+    pub exclusions: Exclusions,
     /// What the run answers for. The file has no say in it.
     pub scope: Scope,
     /// The level of each rule that is mentioned, or none if it is turned off.
@@ -38,6 +41,8 @@ struct ParsedConfig {
     fail_on: Option<Level>,
     baseline: Option<String>,
     #[serde(default)]
+    exclude: Vec<Spanned<String>>,
+    #[serde(default)]
     levels: BTreeMap<Spanned<String>, Spanned<String>>,
     #[serde(default)]
     allow: Vec<Spanned<ParsedAllowance>>,
@@ -48,6 +53,11 @@ struct ParsedConfig {
 impl Config {
     /// The name of the file.
     pub const FILE_NAME: &str = "cilplan.toml";
+
+    /// The configuration file of a folder, whose name may be in any letter case.
+    pub fn file_in(folder: &Path) -> Option<PathBuf> {
+        Some(as_on_windows(folder, Self::FILE_NAME)).filter(|path| path.is_file())
+    }
 
     /// Reads and checks a configuration.
     pub fn read(path: &Path) -> Result<Self, PolicyError> {
@@ -61,8 +71,14 @@ impl Config {
         let allowances = parsed.allow.into_iter().map(|table| Allowance::new(file, table));
         let grants = parsed.grant.into_iter().map(|table| Grant::new(file, table));
         // A file that is written on Windows is often read on Linux.
-        let beside_file = |path: String| file.path.with_file_name("").join(path.replace('\\', "/"));
+        let beside_file = |path: String| as_on_windows(&file.path.with_file_name(""), &path);
+        let mut exclusions = Exclusions::default();
+        for glob in &parsed.exclude {
+            let added = exclusions.add(glob.get_ref(), &file.path.with_file_name(""));
+            added.map_err(|error| file.error(glob.span().start, error))?;
+        }
         Ok(Self {
+            exclusions,
             target: parsed.target,
             fail_on: parsed.fail_on,
             baseline: parsed.baseline.map(beside_file),
@@ -92,7 +108,7 @@ fn parse_level(
 ) -> Result<(&'static str, Option<Level>), PolicyError> {
     let rule = Rule::find(id.get_ref()).map_err(|error| file.error(id.span().start, error))?;
     let level = Level::from_name(word.get_ref());
-    if level.is_none() && word.get_ref() != "off" {
+    if level.is_none() && !word.get_ref().eq_ignore_ascii_case("off") {
         let cause = format!("unknown level `{word}`, expected `error`, `warning`, `note` or `off`");
         return Err(file.error(word.span().start, cause));
     }

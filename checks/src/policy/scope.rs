@@ -31,7 +31,7 @@ pub enum Stale {
 
 impl Scope {
     /// Whether a rule's findings are wanted.
-    pub(super) fn selects(&self, rule: &Rule) -> bool {
+    pub fn selects(&self, rule: &Rule) -> bool {
         self.rules.is_empty() || self.rules.contains(&rule)
     }
 

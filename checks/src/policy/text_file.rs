@@ -37,6 +37,18 @@ impl fmt::Display for PolicyError {
 
 impl std::error::Error for PolicyError {}
 
+/// A path below `folder` as Windows would follow it: with either slash, and in any letter case.
+pub(super) fn as_on_windows(folder: &Path, path: &str) -> PathBuf {
+    Path::new(&path.replace('\\', "/")).iter().fold(folder.to_owned(), |folder, name| {
+        let respelled = || {
+            let names = fs::read_dir(folder.join(".")).ok()?.flatten().map(|it| it.file_name());
+            Some(folder.join(names.filter(|it| it.eq_ignore_ascii_case(name)).min()?))
+        };
+        let exact = folder.join(name);
+        if exact.exists() { exact } else { respelled().unwrap_or(exact) }
+    })
+}
+
 /// The text of a file in UTF-8 or, with a byte order mark, in UTF-16.
 pub(super) struct TextFile {
     pub(super) path: PathBuf,

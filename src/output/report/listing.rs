@@ -2,13 +2,15 @@
 
 use serde::Serialize;
 
-use crate::terminal::escape;
+use crate::terminal::escape_controls;
 
 /// The first rows of a table, and how many it has in all.
 #[derive(Serialize)]
 pub(super) struct Listing {
     title: &'static str,
     columns: &'static [&'static str],
+    /// What lists every row.
+    command: &'static str,
     pub(super) total: usize,
     rows: Vec<Vec<String>>,
     #[serde(skip)]
@@ -16,15 +18,20 @@ pub(super) struct Listing {
 }
 
 impl Listing {
-    pub(super) fn new(title: &'static str, columns: &'static [&'static str], most: usize) -> Self {
-        Self { title, columns, total: 0, rows: Vec::new(), most }
+    pub(super) fn new(
+        title: &'static str,
+        columns: &'static [&'static str],
+        command: &'static str,
+        most: usize,
+    ) -> Self {
+        Self { title, columns, command, total: 0, rows: Vec::new(), most }
     }
 
     /// Counts a row. Its cells are asked for only while there is room.
     pub(super) fn add<const N: usize>(&mut self, cells: impl FnOnce() -> [String; N]) {
         self.total += 1;
         if self.rows.len() < self.most {
-            self.rows.push(cells().iter().map(|cell| escape(cell).into_owned()).collect());
+            self.rows.push(cells().iter().map(|cell| escape_controls(cell).into_owned()).collect());
         }
     }
 }

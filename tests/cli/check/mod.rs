@@ -1,6 +1,7 @@
 //! `check`, `explain` and `report`.
 
 mod baseline;
+mod browser;
 mod companions;
 mod config;
 mod formats;
@@ -11,9 +12,11 @@ mod native;
 mod nuget;
 mod places;
 mod report;
+mod report_page;
 mod sarif;
 mod scope;
 mod sources;
+mod windows;
 
 use std::fs;
 use std::io::Write;

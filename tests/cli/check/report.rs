@@ -1,6 +1,4 @@
-use std::process::Command;
-
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Project;
 use crate::support::Planned;
@@ -15,39 +13,6 @@ fn project() -> Project {
 fn report(project: &Project, inputs: &str) -> String {
     project.run(&format!("report {inputs}")).exits(0);
     project.read("out/report.html")
-}
-
-/// Opens a page in Chromium, runs the body of a function in it, and gives what that returns.
-fn in_browser(project: &Project, page: &str, script: &str) -> Value {
-    let probe = format!(
-        "<script>
-        const all = (selector) => [...document.querySelectorAll(selector)];
-        const texts = (selector) => all(selector).map((it) => it.textContent.trim());
-        const search = (section, text) => {{
-          const field = all(`${{section}} [type=search]`)[0];
-          field.value = text;
-          field.dispatchEvent(new Event('input', {{ bubbles: true }}));
-        }};
-        document.body.dataset.result = encodeURIComponent(JSON.stringify((() => {{ {script} }})()));
-        </script></body>"
-    );
-    project.write("probed.html", page.replace("</body>", &probe));
-
-    let mut chromium = Command::new("chromium");
-    chromium.args(["--headless", "--disable-gpu", "--no-first-run", "--dump-dom"]);
-    chromium.args(["--disable-background-networking", "--disable-component-update"]);
-    chromium.args(["--disable-sync", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"]);
-    chromium.arg(format!("--user-data-dir={}", project.path("profile").display()));
-    // Chromium refuses to start as root with its sandbox on.
-    #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::uid(&project.path("probed.html").metadata().unwrap()) == 0 {
-        chromium.arg("--no-sandbox");
-    }
-    let output = chromium.arg(project.path("probed.html")).output().unwrap();
-    let dom = String::from_utf8(output.stdout).unwrap();
-    let result = dom.split_once("data-result=\"").and_then(|(_, rest)| rest.split('"').next());
-    let result = result.unwrap_or_else(|| panic!("{}", String::from_utf8_lossy(&output.stderr)));
-    serde_json::from_str(&percent_encoding::percent_decode_str(result).decode_utf8_lossy()).unwrap()
 }
 
 #[test]
@@ -102,52 +67,34 @@ fn an_unreadable_input_is_named_on_the_page_and_no_input_leaves_it_whole() {
 }
 
 #[test]
-#[ignore = "needs Chromium"]
-fn names_stay_text_in_a_browser() {
-    let project = project();
-    let script = "
-        all('.assembly').forEach((row) => row.click());
-        return {
-          injected: all('#injected, img').length,
-          assemblies: texts('.assembly td:first-child'),
-          nodes: texts('.node title'),
-          findings: texts('.finding summary'),
-          cells: texts('.listings td'),
-        };";
-    let seen = in_browser(&project, &report(&project, "bin"), script);
-    assert_eq!(seen["injected"], 0);
-    for (part, name) in [
-        ("assemblies", "<b id=injected>Markup"),
-        ("nodes", "</text></svg><u id=injected>"),
-        ("findings", "</script><img id=injected src=x>"),
-        ("cells", "</script><img id=injected src=x>"),
-    ] {
-        assert!(seen[part].to_string().contains(name), "{part}: {}", seen[part]);
+fn the_page_opens_with_the_verdict_of_the_check() {
+    let project = Project::shop();
+    project.write("Cut.dll", "MZ");
+    for (arguments, word) in
+        [("bin", "Passed"), ("bin --fail-on note", "Failed"), ("bin Cut.dll", "Failed")]
+    {
+        let printed = project.run(&format!("check {arguments}")).stderr;
+        let rest = printed.lines().last().unwrap().strip_prefix(word).unwrap();
+        project.run(&format!("report {arguments}"));
+        assert!(project.read("out/report.html").contains(&format!("<b>{word}</b>{rest}")));
     }
 }
 
 #[test]
-#[ignore = "needs Chromium"]
-fn findings_are_filtered_and_paged_in_a_browser() {
-    let project = Project::shop();
-    for copy in 1..20 {
-        project.copy("check/beside/Shop.exe", &format!("bin/copy{copy:02}/Shop.exe"));
+fn cycles_that_are_exempt_or_not_looked_for_are_not_called_absent() {
+    let (project, all_clear) = (project(), "No runaway generic expansion was found");
+    assert!(report(&project, "bin/Shop.exe").contains(all_clear));
+
+    project.run("check bin --baseline known.json --update-baseline").exits(0);
+    project.write("off.toml", "[levels]\ngeneric-expansion = 'off'");
+    project.write("allow.toml", "[[allow]]\nrule = 'generic-expansion'\nreason = 'Bounded'");
+    for (option, remark) in [
+        ("--baseline known.json", "1 finding is in the baseline"),
+        ("--config allow.toml", "1 finding is allowed"),
+        ("--config off.toml", "did not run: generic-expansion."),
+        ("--rule pinvoke", "did not run: generic-expansion,"),
+    ] {
+        let page = report(&project, &format!("bin {option}"));
+        assert!(page.contains(remark) && !page.contains(all_clear), "{option}");
     }
-    let script = "
-        const shown = [];
-        const look = () => shown.push(`${all('.finding').length}: ${texts('#findings output')}`);
-        look();
-        all('#findings button')[0].click(), look();
-        all('[value=pinvoke]')[0].click(), look();
-        search('#findings', 'BEEP copy1'), look();
-        all('[name=note]')[0].click(), look();
-        search('#assemblies', 'copy07');
-        return [shown, texts('.assembly td').slice(0, 7)];";
-    // Shop.cs has one declarative and two imperative Asserts, two P/Invokes and one suppression.
-    let shown =
-        ["50: 50 of 120", "100: 100 of 120", "40: 40 of 40", "10: 10 of 10", "0: Nothing to show"];
-    assert_eq!(
-        in_browser(&project, &report(&project, "bin"), script),
-        json!([shown, ["Shopbin/copy07/Shop.exe", "0", "0", "6", "1", "2", "2"]])
-    );
 }

@@ -65,26 +65,30 @@ fn builds_for_several_frameworks_only_add_to_a_baseline() {
     assert!(project.findings("next --baseline known.json").is_empty());
 }
 
+/// Writes assemblies `Vaula`, `Vaulb` and so on, which are no copies, and gives their paths.
+pub(super) fn write_namesakes(project: &Project, folder: &str, last: char) -> Vec<String> {
+    let vault = std::fs::read(crate::support::fixture("check/reference/Vault.dll")).unwrap();
+    let write = |letter: char| {
+        let (mut renamed, path) = (vault.clone(), format!("{folder}/Vaul{letter}.dll"));
+        for at in (0..vault.len()).filter(|&at| vault[at..].starts_with(b"Vault\0")) {
+            renamed[at + 4] = letter as u8;
+        }
+        project.write(&path, renamed);
+        path
+    };
+    ('a'..=last).map(write).collect()
+}
+
 #[test]
 fn parallel_updates_lose_nothing() {
-    let project = Project::shop();
-    let vault = std::fs::read(crate::support::fixture("check/reference/Vault.dll")).unwrap();
-    let names = ('a'..='l').map(|letter| format!("Vaul{letter}"));
-    for name in names.clone() {
-        let mut renamed = vault.clone();
-        for at in (0..vault.len()).filter(|&at| vault[at..].starts_with(b"Vault\0")) {
-            renamed[at..at + name.len()].copy_from_slice(name.as_bytes());
-        }
-        project.write(&format!("{name}.dll"), renamed);
-    }
+    let project = &Project::shop();
     thread::scope(|scope| {
-        for name in names.clone() {
-            let project = &project;
-            scope.spawn(move || project.run(&format!("check {name}.dll {UPDATE}")).exits(0));
+        for path in write_namesakes(project, "all", 'l') {
+            scope.spawn(move || project.run(&format!("check {path} {UPDATE}")).exits(0));
         }
     });
-    let known = project.read("known.json");
-    assert!(names.clone().all(|name| known.contains(&format!("\"{name}\""))), "{known}");
+    assert_eq!(project.findings("all").len(), 24);
+    assert!(project.findings("all --baseline known.json").is_empty());
 }
 
 #[test]
