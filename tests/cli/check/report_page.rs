@@ -166,7 +166,7 @@ fn search_covers_namespaces_steps_and_overloads() {
     assert_eq!(cells, json!(["Vault.Turn(System.Int32)", "Vault.Turn(System.Double)"]));
     assert_eq!(
         browser.see("texts('#assemblies .assembly td').slice(0, 3)"),
-        json!(["0.0.0.0", ".NET Framework", "13"])
+        json!(["0.0.0.0", ".NET Framework", "15"])
     );
 }
 
