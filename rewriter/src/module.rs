@@ -209,3 +209,29 @@ pub(crate) fn guid_of(hash: &[u8; 32]) -> [u8; 16] {
     guid[8] = guid[8] & 0x3F | 0x80;
     guid
 }
+
+#[cfg(test)]
+mod tests {
+    use cilplan_analyzer::Image;
+    use cilplan_analyzer::il::Opcode;
+    use cilplan_model::Primitive;
+
+    use super::*;
+
+    #[test]
+    fn runs_can_start_behind_the_last_rows_that_narrow_indexes_reach() {
+        let (mut module, none) = (Module::library("Full"), Number(0));
+        let signature = Signature::static_method(0).primitive(Primitive::Void);
+        let first = module.add_method("First", &signature, None, Code::new().op(Opcode::Ret));
+        for _ in 0..u16::MAX {
+            module.tables.add(Table::Field, &[none, none, none]);
+            module.tables.add(Table::Param, &[none, none, none]);
+        }
+        module.add_class("Added", Token::new(Table::TypeDef, 0));
+        module.add_method("Second", &signature, None, Code::new().op(Opcode::Ret));
+
+        let image = Image::parse(module.finish().unwrap().into()).unwrap();
+        assert_eq!(image.metadata().fields_of(Token::new(Table::TypeDef, 1)).len(), 65_535);
+        assert_eq!(image.metadata().params_of(first).len(), 65_535);
+    }
+}

@@ -73,7 +73,7 @@ impl Mirror {
             };
             return Ok(targets.into_iter().map(unpacked).collect());
         }
-        bail!("it is no longer among the inputs")
+        bail!("name its file, or the whole container that holds it")
     }
 
     /// Keeps a file from being copied as it is, and gives the places that it would have gone to.

@@ -12,7 +12,7 @@ use cilplan_model::{Def, Method, ModuleId, Table, TypeId, TypeList, limits};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::super::canonical;
-use super::{definition, is_over_struct, parts};
+use super::{body_of, definition, is_shared, parts};
 
 /// Mono stops at a depth of 32, but it may have come a longer way.
 const DEPTH: u32 = 20;
@@ -41,10 +41,10 @@ impl<'w> Found<'w> {
 
     /// Whether an instance is in the image of an assembly that must be loaded before it can run.
     pub(super) fn has(&mut self, program: ModuleId, method: Method) -> bool {
-        let workspace = self.workspace;
+        let (workspace, body) = (self.workspace, body_of(self.workspace, method));
         let named = parts(workspace, method).into_iter().filter_map(|it| definition(workspace, it));
         [program].into_iter().chain(named.map(|def| def.module)).any(|module| {
-            self.images.entry(module).or_insert_with(|| image(workspace, module)).contains(&method)
+            self.images.entry(module).or_insert_with(|| image(workspace, module)).contains(&body)
         })
     }
 }
@@ -84,9 +84,7 @@ impl Compiler<'_> {
             && canonical::is_listed(self.workspace, method)
             && !self.is_one_of(self.workspace.owner(method.def), &ASYNC_BUILDERS)
             && self.work.compiled.len() < limits::INSTANCES
-            && self.work.compiled.insert(method)
-            // What shared code calls is not known exactly until it runs.
-            && is_over_struct(self.workspace, method)
+            && self.work.compiled.insert(body_of(self.workspace, method))
             && depth < DEPTH
         {
             self.work.bodies.push_back((method, depth));
@@ -119,6 +117,8 @@ impl Compiler<'_> {
     fn follow(&mut self, caller: Method, depth: u32) {
         let (workspace, types) = (self.workspace, self.workspace.types());
         let Ok(body) = workspace.evidence(caller.def) else { return };
+        // Shared code has type variables, and Mono takes only shared methods over those.
+        let is_exact = !is_shared(workspace, caller);
         for instruction in body.instructions().map_while(Result::ok) {
             let opcode = instruction.opcode;
             let is_call = matches!(opcode, Opcode::Call | Opcode::Callvirt | Opcode::Newobj);
@@ -133,12 +133,12 @@ impl Compiler<'_> {
                     && !row.impl_flags().is_aggressive_inlining()
             };
             let is_called = is_direct && workspace.evidence(callee.def).is_ok_and(stays_apart);
-            if is_called {
+            if is_called && (is_exact || is_shared(workspace, callee)) {
                 self.add(callee, depth + 1);
             }
             let allocates =
                 opcode == Opcode::Newobj && workspace.is_value_type(callee.owner) == Some(false);
-            if is_called || allocates {
+            if is_exact && (is_called || allocates) {
                 self.add_class(callee.owner, depth + CLASS_STEP);
             }
         }

@@ -21,7 +21,8 @@ pub(super) fn add(entry_point: Def, list: &[Instance], output: Output<'_>) -> io
     let (workspace, program) = (output.workspace, entry_point.module);
     let (mut methods, is_truncated) = search::exact(workspace, entry_point);
     methods.extend(list.iter().filter(|it| it.origin == Origin::Recorded).map(|it| it.method));
-    let methods: IndexSet<_, FxBuildHasher> = methods.into_iter().collect();
+    let mut bodies = FxHashSet::default();
+    methods.retain(|&it| bodies.insert(body_of(workspace, it)));
     let known_exactly: FxHashSet<_> = (methods.iter().copied())
         .filter(|&it| !is_inexact(workspace, it))
         .filter_map(|it| canonical::of_method(workspace, it))
@@ -47,21 +48,31 @@ pub(super) fn add(entry_point: Def, list: &[Instance], output: Output<'_>) -> io
     mentions.write(output)
 }
 
-/// Whether Mono compiles an instance for its exact arguments. It shares any other, between all
-/// reference types, and between a primitive and the enums over it.
-fn is_over_struct(workspace: &Workspace, method: Method) -> bool {
-    canonical::arguments(workspace, method).any(|ty| match workspace.types().get(ty) {
-        Type::Named(def, _) if workspace.is_value_type(ty) == Some(true) => {
-            let base = workspace.base_type(def).and_then(|it| definition(workspace, it));
-            !base.is_some_and(|it| workspace.is_named(it, "System", "Enum"))
-        }
-        _ => false,
-    })
+/// Whether Mono has one body for an instance and for all that differ from it in reference types.
+/// A struct rules that out, unless it is a generic one over such arguments, and not `Nullable<T>`.
+fn is_shared(workspace: &Workspace, method: Method) -> bool {
+    canonical::arguments(workspace, method).all(|it| is_shareable(workspace, it))
+}
+
+fn is_shareable(workspace: &Workspace, ty: TypeId) -> bool {
+    let is_value_type = |_: &Def| workspace.is_value_type(ty) != Some(false);
+    let Some(def) = definition(workspace, ty).filter(is_value_type) else { return true };
+    let base = workspace.base_type(def).and_then(|it| definition(workspace, it));
+    base.is_some_and(|it| workspace.is_named(it, "System", "Enum"))
+        || !workspace.types().arguments_of(ty).is_empty()
+            && !workspace.is_named(def, "System", "Nullable`1")
+            && workspace.types().parts(ty).all(|it| is_shareable(workspace, it))
+}
+
+/// The instance that stands for all with the same code.
+fn body_of(workspace: &Workspace, method: Method) -> Method {
+    let shared = is_shared(workspace, method).then(|| canonical::of_method(workspace, method));
+    shared.flatten().unwrap_or(method)
 }
 
 /// Whether Mono needs a reference type of an instance that is not known.
 fn is_inexact(workspace: &Workspace, method: Method) -> bool {
-    is_over_struct(workspace, method) && parts(workspace, method).contains(&TypeId::CANON)
+    !is_shared(workspace, method) && parts(workspace, method).contains(&TypeId::CANON)
 }
 
 fn definition(workspace: &Workspace, ty: TypeId) -> Option<Def> {
