@@ -84,7 +84,10 @@ impl Workspace {
     pub(super) fn look_up(&self, host: &Host, request: &Request) -> Option<Found> {
         let in_frameworks = || {
             let found = self.in_frameworks(host, request);
-            let yields = host.is_overruled || found?.origin == Origin::StandIn;
+            // What the cache of the machine that runs the program has is anyone's guess.
+            let is_guess =
+                host.runtime != Runtime::Net && !matches!(host.application, Application::Framework);
+            let yields = host.is_overruled || is_guess || found?.origin == Origin::StandIn;
             let named = self.binder.named.called(&request.name);
             let named = yields.then(|| self.choose(named, request, host.family())).flatten();
             Origin::Named.of(named).or(found)

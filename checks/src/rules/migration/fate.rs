@@ -7,11 +7,11 @@ use cilplan_model::{Def, Token, Type, TypeId};
 use cilplan_planner::security::weaving;
 
 use super::package;
+use super::throwing::NOT_SUPPORTED;
 use crate::context::ModuleContext;
 use crate::draft::Site;
 use crate::rules::calls::calls_by_name;
 
-const NOT_SUPPORTED: &str = "PlatformNotSupportedException";
 const MISSING: &str = "MissingMethodException";
 
 #[derive(Clone)]

@@ -5,7 +5,7 @@ use cilplan_model::notation::Notation;
 use crate::context::ModuleContext;
 use crate::draft::Drafts;
 use crate::rule::{Check, Rule};
-use crate::rules::calls::{calls_by_name, with_data_flow};
+use crate::rules::calls::{Call, calls_by_name, with_data_flow};
 use crate::{Level, Target};
 
 pub(super) static RULE: Rule = Rule {
@@ -34,6 +34,9 @@ fn check(cx: &ModuleContext<'_>, out: &mut Drafts) {
     let calls = calls_by_name(cx, |_, class, method, _| {
         Some((stub_named(class)?, answer(class.ends_with("PermissionSet"), method)?))
     });
+    let class_name = |call: &Call<_>| {
+        cx.metadata.type_name(cx.metadata.owner_of(call.site.def.token)).1.to_str()
+    };
     with_data_flow(cx, &calls, |call, flow| {
         let (declared, answer) = call.verdict;
         let this = call.site.offset.and_then(|it| flow.step_at(it)?.operands.first().copied());
@@ -44,6 +47,8 @@ fn check(cx: &ModuleContext<'_>, out: &mut Drafts) {
         };
         let which = match stub {
             Some(Stub::Yes) => "which always",
+            // A permission calls these on its own kind.
+            Some(Stub::Maybe) if class_name(call).ends_with("Permission") => return,
             Some(Stub::Maybe) => "which on a permission of the framework always",
             _ => return,
         };

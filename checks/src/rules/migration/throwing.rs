@@ -1,5 +1,7 @@
 //! Which methods of a framework can only throw `PlatformNotSupportedException`.
 
+use std::env::consts::{FAMILY, OS};
+
 use cilplan_analyzer::attribute::Value;
 use cilplan_analyzer::il::{ControlFlowGraph, Flow, Opcode};
 use cilplan_analyzer::metadata::rows;
@@ -8,7 +10,10 @@ use cilplan_model::{Def, Table, Token};
 
 use crate::rules::security::with_owners;
 
-const EXCEPTION: &str = "PlatformNotSupportedException";
+pub(super) const NOT_SUPPORTED: &str = "PlatformNotSupportedException";
+
+/// Classes that work on Windows alone, and have no attribute to say so.
+const WINDOWS_ONLY: [&str; 2] = ["ArgIterator", "ThreadPoolBoundHandle"];
 
 /// Bytes of IL in a method that only checks its arguments before it throws, at most.
 const LONGEST_STUB: usize = 160;
@@ -51,7 +56,8 @@ fn every_path_throws(workspace: &Workspace, method: Def, depth: usize) -> bool {
             && throws_within(workspace, Def::new(method.module, token), depth - 1)
     };
     let makes_exception = |opcode, token| {
-        opcode == Opcode::Newobj && metadata.type_name(metadata.member_parent(token)).1 == EXCEPTION
+        opcode == Opcode::Newobj
+            && metadata.type_name(metadata.member_parent(token)).1 == NOT_SUPPORTED
     };
 
     let (mut reached, mut next, mut gives_up) = (vec![0], 0, false);
@@ -82,17 +88,15 @@ fn depends_on_platform(workspace: &Workspace, method: Def) -> bool {
     let accessed = metadata.properties_of(class).filter(|&property| {
         metadata.rows_of::<rows::MethodSemantics>(property).any(|it| it.method() == method.token)
     });
-    let is_intrinsic = with_owners(metadata, class)
-        .any(|it| metadata.type_name(it).0.as_bytes().starts_with(b"System.Runtime.Intrinsics"));
+    let is_known_to = with_owners(metadata, class).any(|it| {
+        let (namespace, name) = metadata.type_name(it);
+        namespace.as_bytes().starts_with(b"System.Runtime.Intrinsics")
+            || WINDOWS_ONLY.iter().any(|&it| name == it)
+    });
     let assembly = Token::new(Table::Assembly, 1);
     let names_this_system = |attribute| {
         let arguments = workspace.attribute_arguments(method.module, attribute);
-        let system = match std::env::consts::OS {
-            "macos" => "osx",
-            other => other,
-        };
-        let is_it = |name: &str| name.eq_ignore_ascii_case(system) || name == std::env::consts::OS;
-        matches!(arguments.as_ref().map(|it| &it.fixed[..]), Ok([Value::String(name), ..]) if is_it(name))
+        matches!(arguments.as_ref().map(|it| &it.fixed[..]), Ok([Value::String(name), ..]) if is_this_system(name))
     };
     let is_marked = |owner: Token| {
         let marks = |name: &'static str| {
@@ -105,6 +109,11 @@ fn depends_on_platform(workspace: &Workspace, method: Def) -> bool {
         supported().next().is_some() && !is_own_build
             || marks("UnsupportedOSPlatformAttribute").any(names_this_system)
     };
-    is_intrinsic
+    is_known_to
         || with_owners(metadata, method.token).chain(accessed).chain([assembly]).any(is_marked)
+}
+
+fn is_this_system(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    name == OS || name == FAMILY || name == "osx" && OS == "macos"
 }

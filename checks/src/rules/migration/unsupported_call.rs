@@ -7,7 +7,7 @@ use cilplan_model::{Def, Table, Token};
 use rustc_hash::FxHashSet;
 
 use super::fate::{Fate, uses};
-use super::throwing::always_throws;
+use super::throwing::{NOT_SUPPORTED, always_throws};
 use crate::context::ModuleContext;
 use crate::draft::Drafts;
 use crate::rule::{Check, Rule};
@@ -22,9 +22,9 @@ pub(super) static RULE: Rule = Rule {
     cause: "Modern .NET keeps some methods only so that old code links, such as `Thread.Abort` and \
         `AppDomain.CreateDomain`. They throw `PlatformNotSupportedException`.\n\n\
         They are found by reading the bodies of the installed framework. `BinaryFormatter`, \
-        compiling with CodeDOM and the `BeginInvoke` and `EndInvoke` of a delegate are known by \
-        name. What throws only on some systems or processors is no finding. Code for .NET \
-        Framework is judged only if `--target net` is written out.",
+        compiling with CodeDOM, `AppDomain.Unload` and the `BeginInvoke` and `EndInvoke` of a \
+        delegate are known by name. What throws only on some systems or processors is no \
+        finding. Code for .NET Framework is judged only if `--target net` is written out.",
     cure: "Replace the call, or make sure that it is never reached on modern .NET.",
     check: Check::Module(check),
 };
@@ -33,6 +33,7 @@ pub(super) static RULE: Rule = Rule {
 struct Thrower {
     /// Whether a subclass may have a form that works.
     is_overridable: bool,
+    exception: &'static str,
     cure: Option<&'static str>,
 }
 
@@ -50,21 +51,16 @@ fn check(cx: &ModuleContext<'_>, out: &mut Drafts) {
     let has_bodies = host.frameworks.last().is_some_and(|it| it.is_installed);
     let judge = |token: Token| {
         let method = workspace.resolve_method(view, token)?.def;
-        let cure = known_cure(workspace, method);
-        let is_derived = || {
-            has_bodies
-                && method.is_resolved()
-                && workspace.is_platform(method.module)
-                && always_throws(workspace, method)
+        let derived = || {
+            let is_readable =
+                has_bodies && method.is_resolved() && workspace.is_platform(method.module);
+            (is_readable && always_throws(workspace, method)).then(|| Thrower {
+                is_overridable: is_overridable(workspace, method),
+                exception: NOT_SUPPORTED,
+                cure: None,
+            })
         };
-        let thrower = match cure {
-            Some(_) => Thrower { is_overridable: false, cure },
-            None if is_derived() => {
-                Thrower { is_overridable: is_overridable(workspace, method), cure }
-            }
-            None => return None,
-        };
-        Some((token, thrower))
+        Some((token, known_by_name(workspace, method).or_else(derived)?))
     };
     let is_asynchronous =
         |&it: &Token| is_asynchronous_call(cx.metadata.member_name(it).as_bytes());
@@ -90,7 +86,7 @@ fn check(cx: &ModuleContext<'_>, out: &mut Drafts) {
         };
         let (caller, name) =
             (cx.name(call.site.def.token), Notation::csharp(workspace).definition(callee));
-        let throws = "throws `PlatformNotSupportedException`";
+        let throws = format!("throws `{}`", call.verdict.exception);
         let draft = out.add(call.site, format!("`{caller}` calls `{name}`, which {throws}"));
         draft.key(Notation::exact(workspace).definition(callee));
         draft.group(format!("`{name}` {throws}, and is called"), "calls it".to_owned());
@@ -104,28 +100,42 @@ fn is_asynchronous_call(name: &[u8]) -> bool {
     matches!(name, b"BeginInvoke" | b"EndInvoke")
 }
 
-/// What to do about a method whose body does not show that it throws.
-fn known_cure(workspace: &Workspace, method: Def) -> Option<&'static str> {
+/// The methods whose bodies do not show that they throw `PlatformNotSupportedException`.
+fn known_by_name(workspace: &Workspace, method: Def) -> Option<Thrower> {
     let metadata = workspace.metadata(method);
     let name = metadata.member_name(method.token).as_bytes();
-    let is_in = |namespace, class| {
-        metadata.type_name(metadata.member_parent(method.token)) == (namespace, class)
+    let is_in = |namespace: &str, class: &str| {
+        workspace.is_named(
+            Def::new(method.module, metadata.member_parent(method.token)),
+            namespace,
+            class,
+        )
     };
-    let is_in =
-        |namespace: &'static str, class: &'static str| is_in(namespace.into(), class.into());
-    if is_asynchronous_call(name) {
-        (method.is_resolved() && workspace.is_delegate(workspace.owner(method)))
-            .then_some("run the delegate with `Task.Run`")
-    } else if matches!(name, b"Serialize" | b"Deserialize") {
+    let (exception, cure) = match name {
+        _ if is_asynchronous_call(name)
+            && method.is_resolved()
+            && workspace.is_delegate(workspace.owner(method)) =>
+        {
+            (NOT_SUPPORTED, "run the delegate with `Task.Run`")
+        }
         // A package can bring the working class back.
-        (is_in("System.Runtime.Serialization.Formatters.Binary", "BinaryFormatter")
-            && workspace.is_platform(method.module))
-        .then_some("use another serializer, such as System.Text.Json")
-    } else {
-        (name.starts_with(b"CompileAssemblyFrom")
-            && is_in("System.CodeDom.Compiler", "CodeDomProvider"))
-        .then_some("compile with Roslyn, from the Microsoft.CodeAnalysis packages")
-    }
+        b"Serialize" | b"Deserialize"
+            if is_in("System.Runtime.Serialization.Formatters.Binary", "BinaryFormatter")
+                && workspace.is_platform(method.module) =>
+        {
+            (NOT_SUPPORTED, "use another serializer, such as System.Text.Json")
+        }
+        _ if name.starts_with(b"CompileAssemblyFrom")
+            && is_in("System.CodeDom.Compiler", "CodeDomProvider") =>
+        {
+            (NOT_SUPPORTED, "compile with Roslyn, from the Microsoft.CodeAnalysis packages")
+        }
+        b"Unload" if is_in("System", "AppDomain") => {
+            ("CannotUnloadAppDomainException", "use a collectible `AssemblyLoadContext`")
+        }
+        _ => return None,
+    };
+    Some(Thrower { is_overridable: false, exception, cure: Some(cure) })
 }
 
 fn is_overridable(workspace: &Workspace, method: Def) -> bool {
