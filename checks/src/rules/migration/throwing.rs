@@ -12,8 +12,8 @@ use crate::rules::security::with_owners;
 
 pub(super) const NOT_SUPPORTED: &str = "PlatformNotSupportedException";
 
-/// Classes that work on Windows alone, and have no attribute to say so.
-const WINDOWS_ONLY: [&str; 2] = ["ArgIterator", "ThreadPoolBoundHandle"];
+/// How the names end of classes that throw away from Windows, and have no attribute to say so.
+const WINDOWS_ONLY: [&str; 4] = ["ArgIterator", "Cng", "ThreadPoolBoundHandle", "X509Store"];
 
 /// Bytes of IL in a method that only checks its arguments before it throws, at most.
 const LONGEST_STUB: usize = 160;
@@ -91,7 +91,7 @@ fn depends_on_platform(workspace: &Workspace, method: Def) -> bool {
     let is_known_to = with_owners(metadata, class).any(|it| {
         let (namespace, name) = metadata.type_name(it);
         namespace.as_bytes().starts_with(b"System.Runtime.Intrinsics")
-            || WINDOWS_ONLY.iter().any(|&it| name == it)
+            || WINDOWS_ONLY.iter().any(|it| name.as_bytes().ends_with(it.as_bytes()))
     });
     let assembly = Token::new(Table::Assembly, 1);
     let names_this_system = |attribute| {
