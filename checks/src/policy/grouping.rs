@@ -28,6 +28,18 @@ pub(super) fn merge_groups(findings: Vec<Finding>) -> Vec<Finding> {
     merged
 }
 
+/// Puts a list of places that has no source of its own at the first of them that has a line.
+pub(super) fn lend_line(finding: &mut Finding) {
+    if finding.lists_places
+        && finding.location.source.is_none()
+        && let Some(Step { location, .. }) =
+            finding.steps.iter().find(|it| it.location.span().is_some())
+    {
+        finding.location.source.clone_from(&location.source);
+        finding.location.checksum.clone_from(&location.checksum);
+    }
+}
+
 /// The finding that stands for two or more. It is about the assembly of the gravest, at its line.
 fn summarize(members: &[Finding]) -> Option<Finding> {
     let [_, _, ..] = members else { return None };

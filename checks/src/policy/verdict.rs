@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::copies::merge_copies;
-use super::grouping::merge_groups;
+use super::grouping::{lend_line, merge_groups};
 use super::{Baseline, Config, Identity, Stale};
 use crate::rule::Check;
 use crate::rules::hygiene::{stale_baseline, unresolved_reference, unused_allowance};
@@ -122,6 +122,7 @@ impl Checker<'_> {
         let distinct = arrange(merge_copies(std::mem::take(&mut verdict.findings)), self.config);
         verdict.findings = arrange(merge_groups(distinct), self.config);
         unresolved_reference::merge(&mut verdict.findings);
+        verdict.findings.iter_mut().for_each(lend_line);
     }
 
     fn staleness(&self, identity: &Identity, found: u32, listed: u32) -> String {

@@ -54,11 +54,13 @@ impl Format {
 
 /// The cure for one finding, as a phrase that starts in lower case like its message.
 fn help(finding: &Finding) -> String {
-    let mut help = finding.help.clone().unwrap_or_else(|| finding.rule.short_cure());
-    if help.as_bytes().get(1).is_some_and(u8::is_ascii_lowercase) {
-        help[..1].make_ascii_lowercase();
-    }
-    help
+    finding.help.clone().unwrap_or_else(|| {
+        let mut cure = finding.rule.short_cure();
+        if cure.as_bytes().get(1).is_some_and(u8::is_ascii_lowercase) {
+            cure[..1].make_ascii_lowercase();
+        }
+        cure
+    })
 }
 
 /// A step as a sentence that starts with its member.

@@ -103,6 +103,14 @@ fn a_grouped_finding_is_at_the_line_of_its_first_place() {
 }
 
 #[test]
+fn a_missing_reference_is_at_the_line_of_its_first_user() {
+    let project = Project::with(&[("check/Clock.dll", "Clock.dll")]);
+    let findings = project.findings("Clock.dll --rule unresolved-reference");
+    let lines = columns(&findings, &["key", "grouped", "file", "line"]);
+    assert!(lines.contains(&"Gears true ./Clock.cs 6".to_owned()), "{lines:?}");
+}
+
+#[test]
 fn every_result_has_a_fingerprint_of_its_own_that_outlives_a_move() {
     let fingerprints = |project: &Project, folder: &str| {
         let of = |it: &Value| it["partialFingerprints"]["primaryLocationLineHash"].clone();

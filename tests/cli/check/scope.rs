@@ -103,3 +103,18 @@ fn what_a_project_is_deployed_with_is_not_judged_as_its_own() {
     assert!(project.findings("bin --rule pinvoke --baseline known.json").is_empty());
     project.run("check bin --project Safe").exits(2);
 }
+
+#[test]
+fn a_link_error_that_one_program_shows_is_not_stale_in_its_library() {
+    let project = Project::with(&[
+        ("check/Clock.dll", "library/Clock.dll"),
+        ("check/Gears.dll", "library/Gears.dll"),
+        ("check/Clock.dll", "program/Clock.dll"),
+        ("check/next/Gears.dll", "program/Gears.dll"),
+        ("check/beside/Shop.exe", "program/Shop.exe"),
+    ]);
+    project.run("check program --project Shop").exits(1);
+    project.run(&format!("check program --project Shop {UPDATE}")).exits(0);
+    assert!(project.findings(&format!("library --project Clock {UPDATE}")).is_empty());
+    assert!(project.findings("program --project Shop --baseline known.json").is_empty());
+}
