@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use cilplan_model::Token;
 
-use super::Instructions;
+use super::{Instruction, Instructions};
 use crate::{Damage, Reader};
 
 const FORMAT_MASK: u8 = 3;
@@ -114,6 +114,12 @@ impl<'a> Body<'a> {
     #[inline]
     pub fn instructions(&self) -> Instructions<'a> {
         Instructions::new(*self)
+    }
+
+    /// The instruction that starts at an offset, unless that does not decode.
+    #[inline]
+    pub fn instruction_at(&self, offset: u32) -> Option<Instruction<'a>> {
+        self.instructions().decode(offset as usize)
     }
 
     /// The most values that the body claims to have on its stack.

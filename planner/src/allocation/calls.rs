@@ -170,7 +170,7 @@ impl Evaluation<'_> {
         if followed.count_ones() > CHOSEN_ARGUMENTS {
             followed = u32::MAX >> (FOLLOWED_ARGUMENTS - near.len());
         }
-        let mut context = Context { method, followed, exact: [None; 2] };
+        let mut context = Context { method, followed, exact: [None; 2], ..self.context };
         loop {
             let summary = lookup(&context).ok_or(Halt::Needs(context))?;
             let hint = summary.leaks.iter().find_map(|leak| self.hint(&context, leak, &actuals));

@@ -41,7 +41,7 @@ impl Evaluation<'_> {
             let offset = self.flow.offsets.get(escape.op as usize).copied();
             let link = |event| Link { method: self.context.method, offset, event };
             match &escape.cause {
-                &Cause::Holder(holder) => {
+                &Cause::StoredIn(holder) => {
                     chain.extend((chain.len() <= MOST_LINKS).then(|| link(Event::Stored)));
                     id = holder;
                     continue;
@@ -49,7 +49,7 @@ impl Evaluation<'_> {
                 Cause::Instruction => chain.push(link(Event::Ends(escape.reason))),
                 &Cause::Callee { method, is_argument, chain: ref inside } => {
                     chain.push(link(Event::Passed { callee: method, is_argument }));
-                    chain.extend_from_slice(inside);
+                    chain.extend_from_slice(inside.as_deref().unwrap_or_default());
                 }
             }
             break;

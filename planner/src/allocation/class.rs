@@ -7,6 +7,7 @@ use cilplan_model::{Def, Type, TypeId};
 use smallvec::SmallVec;
 
 use super::flow::FieldKey;
+use super::operands::Operands;
 
 /// A class with more fields than this has them all taken as one.
 const DISTINCT_FIELDS: usize = 64;
@@ -14,25 +15,15 @@ const DISTINCT_FIELDS: usize = 64;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Class {
     /// Why its objects escape whatever the code does with them.
-    pub(super) hindrance: Option<Reason>,
-
+    pub(super) inherent_escape: Option<Reason>,
+    pub(super) is_struct: bool,
+    pub(super) is_delegate: bool,
+    /// Whether a reference of this type may be a remoting proxy.
+    pub(super) is_remotable: bool,
     /// Its instance fields, inherited ones included, as far as they are told apart.
     pub(super) fields: SmallVec<[FieldKey; 4]>,
     /// The nearest of itself and its ancestors that takes up room in an object.
     pub(super) last_with_fields: Option<Def>,
-}
-
-/// Whether a reference of a type may be a remoting proxy.
-struct IsRemotable(bool);
-
-pub(super) fn is_remotable(workspace: &Workspace, class: Def) -> bool {
-    let derive = |workspace: &Workspace, def, parent: Option<&IsRemotable>| {
-        IsRemotable(
-            parent
-                .map_or_else(|| workspace.is_named(def, "System", "MarshalByRefObject"), |it| it.0),
-        )
-    };
-    workspace.inherited(class, derive).0
 }
 
 impl Class {
@@ -45,8 +36,11 @@ impl Class {
         let metadata = workspace.metadata(def);
         let flags = metadata.row::<rows::TypeDef>(def.token).flags();
         let is_struct = workspace.is_value_type(workspace.own_type(def)) == Some(true);
+        (class.is_struct, class.is_delegate) = (is_struct, workspace.is_delegate(def));
+        class.is_remotable |=
+            parent.is_none() && workspace.is_named(def, "System", "MarshalByRefObject");
 
-        let own_hindrance = || {
+        let own_escape = || {
             if !is_struct && declares_finalizer(workspace, def) {
                 Some(Reason::Finalizer)
             } else if !workspace.ancestry(def).is_complete && !is_struct {
@@ -56,7 +50,7 @@ impl Class {
                     .then_some(Reason::Runtime)
             }
         };
-        class.hindrance = class.hindrance.or_else(own_hindrance);
+        class.inherent_escape = class.inherent_escape.or_else(own_escape);
 
         let mut fields = instance_fields(workspace, def).peekable();
         if fields.peek().is_some()
@@ -86,6 +80,25 @@ pub(super) fn implementation(workspace: &Workspace, class: Def, method: Def) -> 
     let mut found = answers.iter().map(|answer| answer.method().map(|method| method.def));
     let first = found.next()?;
     first.filter(|_| found.all(|other| other == first))
+}
+
+/// What a call of `method` runs, if its receiver is declared with a sealed class.
+pub(super) fn sealed_implementation(
+    operands: Operands<'_>,
+    receiver: TypeId,
+    method: Def,
+) -> Option<Def> {
+    let workspace = operands.workspace;
+    let is_sealed = |class: Def| {
+        workspace.metadata(class).row::<rows::TypeDef>(class.token).flags().is_sealed()
+            && !Class::of(workspace, class).is_remotable
+    };
+    let class = match workspace.types().get(receiver) {
+        Type::Named(class, _) if class.is_resolved() && is_sealed(class) => class,
+        _ if receiver == TypeId::STRING => workspace.definition_of(receiver, operands.module)?,
+        _ => return None,
+    };
+    implementation(workspace, class, method)
 }
 
 fn declares_finalizer(workspace: &Workspace, class: Def) -> bool {

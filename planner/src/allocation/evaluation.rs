@@ -15,6 +15,7 @@ use super::class::Class;
 use super::flow::{Exact, Flow, Op, Purpose, Scratch, Var};
 use super::graph::{Escape, Graph, Node, NodeId, Nodes, OpIndex};
 use super::summary::{Context, Leak, Place, Root, Store, Summary};
+use super::tags::Screened;
 
 /// The first sweep follows no call: what escapes all the same needs no summary.
 const LOCAL_SWEEP: u32 = 1;
@@ -44,7 +45,7 @@ pub(super) struct Evaluation<'w> {
     pub(super) sites: Vec<NodeId>,
     /// The modules that it has relied on, and in the end all its effects.
     pub(super) summary: Summary,
-    /// The step that is running, and its position among those of the watched strands.
+    /// The step that is running, and its position among those of the watched components.
     pub(super) op: OpIndex,
     position: usize,
     purpose: Purpose,
@@ -58,7 +59,7 @@ impl<'w> Evaluation<'w> {
     pub(super) fn new(workspace: &'w Workspace, method: Def) -> Self {
         Self {
             workspace,
-            context: Context { method, followed: 0, exact: [None; 2] },
+            context: Context::of_verdicts(method, false),
             flow: Flow::default(),
             graph: Graph::default(),
             sites: Vec::new(),
@@ -76,7 +77,7 @@ impl<'w> Evaluation<'w> {
     pub(super) fn start(
         &mut self,
         context: Context,
-        body: &Body<'_>,
+        (body, screened): (&Body<'_>, &[Screened]),
         scratch: &mut Scratch,
     ) -> Result<(), Reason> {
         self.context = context;
@@ -84,12 +85,18 @@ impl<'w> Evaluation<'w> {
             0 => Purpose::Verdicts,
             followed => Purpose::Summary(followed),
         };
-        self.flow.translate(self.workspace, (context.method, body), self.purpose, scratch)?;
-        self.graph.reset(&self.flow.strands.watched, self.flow.budget);
+        self.flow.translate(
+            self.workspace,
+            (context.method, body),
+            (self.purpose, screened),
+            scratch,
+        )?;
+        self.graph.reset(&self.flow.components.watched, self.flow.budget);
         self.variables.clear();
         self.variables.resize(self.flow.variables().len(), Contents::default());
         self.variables[Var::OUTSIDE.index()].nodes.push(NodeId::OUTSIDE);
         self.sites.clear();
+        self.sites.resize(self.flow.sites.len(), NodeId::OUTSIDE);
         self.returned.clear();
         self.fresh.clear();
         self.summary = Summary::default();
@@ -99,10 +106,10 @@ impl<'w> Evaluation<'w> {
 
     pub(super) fn run(&mut self, lookup: &mut Lookup<'_>) -> Result<(), Halt> {
         loop {
-            while let Some(&(op, strand)) = self.flow.strands.steps.get(self.position) {
-                if self.graph.is_watching(strand) {
+            while let Some(&(op, component)) = self.flow.components.steps.get(self.position) {
+                if self.graph.is_watching(component) {
                     self.op = op;
-                    self.step(strand, lookup)?;
+                    self.step(component, lookup)?;
                 }
                 self.position += 1;
             }
@@ -115,10 +122,10 @@ impl<'w> Evaluation<'w> {
     }
 
     #[inline]
-    fn step(&mut self, strand: u32, lookup: &mut Lookup<'_>) -> Result<(), Halt> {
+    fn step(&mut self, component: u32, lookup: &mut Lookup<'_>) -> Result<(), Halt> {
         let op = self.flow.ops[self.op as usize];
         if self.graph.sweep == LOCAL_SWEEP {
-            self.create(op, strand);
+            self.create(op, component);
             self.lose_if_unknown(op);
         } else if matches!(op, Op::Call { .. } | Op::Invoke { .. }) {
             let budget = self.graph.budget;
@@ -128,11 +135,11 @@ impl<'w> Evaluation<'w> {
         self.graph.budget.spend(1).map_err(Halt::Fails)
     }
 
-    fn create(&mut self, op: Op, strand: u32) {
+    fn create(&mut self, op: Op, component: u32) {
         let (to, id) = match op {
             Op::Receive { to, argument } => {
                 let mut node = Node::new(Place::at(Root::Argument(argument)));
-                (node.exact, node.watched_in) = (self.context.exact(argument), Some(strand));
+                (node.exact, node.watched_in) = (self.context.exact(argument), Some(component));
                 (to, self.graph.add(node))
             }
             Op::MakeCell { to } => {
@@ -140,13 +147,13 @@ impl<'w> Evaluation<'w> {
                 node.is_cell = true;
                 (to, self.graph.add(node))
             }
-            Op::Allocate { to, site } => {
-                let site = self.flow.sites[site as usize];
+            Op::Allocate { to, site: index } => {
+                let site = self.flow.sites[index as usize];
                 let mut node = self.object(site.exact);
-                node.watched_in = Some(strand).filter(|_| self.purpose == Purpose::Verdicts);
+                node.watched_in = Some(component).filter(|_| self.purpose == Purpose::Verdicts);
                 let id = self.graph.add(node);
-                self.sites.push(id);
-                if let Some(reason) = site.hindrance {
+                self.sites[index as usize] = id;
+                if let Some(reason) = site.inherent_escape {
                     self.graph.escape(id, Escape::at(self.op, reason));
                 }
                 (to, id)
@@ -233,7 +240,8 @@ impl<'w> Evaluation<'w> {
         if !arguments().any(|id| self.graph.is_local(id)) {
             return Ok(Summary::total(arguments().filter_map(|id| self.leak(id)).collect()));
         }
-        if !self.flow.strands.returned.iter().all(|&strand| self.graph.is_watching(strand)) {
+        if !self.flow.components.returned.iter().all(|&component| self.graph.is_watching(component))
+        {
             self.returned.push(NodeId::OUTSIDE);
         }
         self.returned.iter().for_each(|&id| self.graph.expose(id));
@@ -272,7 +280,7 @@ impl<'w> Evaluation<'w> {
             place: node.place,
             reason,
             is_receiver,
-            chain: self.chain(id).as_slice().into(),
+            chain: self.context.explains.then(|| self.chain(id).as_slice().into()),
         })
     }
 }

@@ -64,12 +64,12 @@ impl Escape {
 pub(super) enum Cause {
     Instruction,
     /// It was stored in this node, which escapes.
-    Holder(NodeId),
+    StoredIn(NodeId),
     /// A callee got it, as an argument or inside one, and did this with it.
     Callee {
         method: Def,
         is_argument: bool,
-        chain: Arc<[Link]>,
+        chain: Option<Arc<[Link]>>,
     },
 }
 
@@ -84,7 +84,7 @@ pub(super) struct Node<'w> {
     pub(super) is_cell: bool,
     /// Whether the caller can reach it, so that a store through an alias can change it.
     pub(super) is_exposed: bool,
-    /// Its strand, if its fate is what the analysis is for.
+    /// Its component, if its fate is what the analysis is for.
     pub(super) watched_in: Option<u32>,
     read_in: u32,
 }
@@ -116,7 +116,7 @@ pub(super) struct Graph<'w> {
     pub(super) sweep: u32,
     /// Whether something has changed since this sweep read it.
     pub(super) is_stale: bool,
-    /// For each strand, how many of its watched nodes have not escaped.
+    /// For each component, how many of its watched nodes have not escaped.
     watched: Vec<u32>,
     pub(super) budget: Budget,
     places: FxHashMap<Place, NodeId>,
@@ -148,8 +148,8 @@ impl<'w> Graph<'w> {
         (0..self.nodes.len() as u32).map(NodeId)
     }
 
-    pub(super) fn is_watching(&self, strand: u32) -> bool {
-        self.watched[strand as usize] > 0
+    pub(super) fn is_watching(&self, component: u32) -> bool {
+        self.watched[component as usize] > 0
     }
 
     pub(super) fn is_local(&self, id: NodeId) -> bool {
@@ -259,7 +259,7 @@ impl<'w> Graph<'w> {
             Some(escape) if node.is_cell => escape.reason,
             _ => Reason::Held,
         };
-        Escape { cause: Cause::Holder(holder), ..Escape::at(op, reason) }
+        Escape { cause: Cause::StoredIn(holder), ..Escape::at(op, reason) }
     }
 
     /// Lets a node escape, with all that it holds.
@@ -281,8 +281,8 @@ impl<'w> Graph<'w> {
     fn mark_escaped(&mut self, id: NodeId, escape: Escape) {
         let node = &mut self.nodes[id.index()];
         node.escape = Some(escape);
-        if let Some(strand) = node.watched_in {
-            self.watched[strand as usize] -= 1;
+        if let Some(component) = node.watched_in {
+            self.watched[component as usize] -= 1;
         }
         self.is_stale |= node.read_in == self.sweep;
         self.pending.push(id);

@@ -20,7 +20,8 @@
 //! }
 //! ```
 //!
-//! A proof takes four stages.
+//! `tags` first rules out, cheaply, the objects that plainly escape. A proof for one of the others
+//! takes four stages.
 //!
 //! 1. `flow` reduces a body to what it does with references.
 //! 2. `evaluation` runs that over a `graph` of objects until nothing changes. At `calls` it applies
@@ -37,13 +38,16 @@ mod evaluation;
 mod evidence;
 mod flow;
 mod graph;
+mod operands;
 mod overlap;
 mod pass;
 mod prover;
+mod site;
 mod size;
 mod solver;
 mod steps;
 mod summary;
+mod tags;
 
 pub(crate) use pass::pass;
 pub use pass::{Counts, module_verdicts};

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::budget::Budget;
 use super::evaluation::Evaluation;
-use super::flow::{ControlFlow, Op, Var};
+use super::flow::{Op, Predecessors, Var};
 
 /// A bit for each of the sites that are examined together.
 type Sites = u64;
@@ -18,7 +18,7 @@ type Sites = u64;
 impl Evaluation<'_> {
     /// Gives a reason to each site without one whose objects cannot share a slot.
     pub(super) fn reject_overlaps(&mut self, reasons: &mut [Option<Reason>]) {
-        if self.flow.may_loop
+        if self.flow.may_loop()
             && reasons.contains(&None)
             && let Err(reason) = self.examine_loops(reasons)
         {
@@ -28,15 +28,16 @@ impl Evaluation<'_> {
 
     fn examine_loops(&mut self, reasons: &mut [Option<Reason>]) -> Result<(), Reason> {
         let mut budget = self.flow.budget;
-        let control = self.flow.control_flow(&mut budget)?;
+        let predecessors = self.flow.predecessors(&mut budget)?;
         let mut repeated = Vec::new();
-        for block in blocks_in_loops(&control).ones() {
+        for block in blocks_in_loops(&predecessors).ones() {
             for op in &self.flow.ops[self.flow.ops_of(block)] {
                 let &Op::Allocate { site, .. } = op else { continue };
+                let offset = self.flow.sites[site as usize].offset;
                 match &mut reasons[site as usize] {
                     Some(_) => {}
                     // A callee that is about to unwind may still have the last one.
-                    reason if control.filters.iter().any(|filter| filter.contains(&block)) => {
+                    reason if self.flow.filters().any(|filter| filter.contains(&offset)) => {
                         *reason = Some(Reason::Overlap);
                     }
                     None => repeated.push(site),
@@ -44,7 +45,7 @@ impl Evaluation<'_> {
             }
         }
         for sites in repeated.chunks(Sites::BITS as usize) {
-            let overlapping = self.live_at_own_site(sites, &control, &mut budget)?;
+            let overlapping = self.live_at_own_site(sites, &predecessors, &mut budget)?;
             for (bit, &site) in sites.iter().enumerate() {
                 reasons[site as usize] = (overlapping >> bit & 1 != 0).then_some(Reason::Overlap);
             }
@@ -118,12 +119,12 @@ impl Evaluation<'_> {
     fn live_at_own_site(
         &mut self,
         sites: &[u32],
-        control: &ControlFlow,
+        predecessors: &Predecessors,
         budget: &mut Budget,
     ) -> Result<Sites, Reason> {
         let leads = self.leads(sites, budget)?;
         // A filter can change any object in the middle of a block.
-        let clean = match control.filters.is_empty() {
+        let clean = match self.flow.filters().count() == 0 {
             true => self.clean_at_own_site(sites, &leads, budget)?,
             false => vec![0; leads.len()],
         };
@@ -140,7 +141,7 @@ impl Evaluation<'_> {
         while let Some(block) = pending.pop() {
             is_pending.remove(block);
             let (mut live, ops) = (&at_end[block] | &throughout[block], self.flow.ops_of(block));
-            budget.spend(ops.len() + words * (1 + control.predecessors[block].len()))?;
+            budget.spend(ops.len() + words * (1 + predecessors[block].len()))?;
             for op in self.flow.ops[ops].iter_mut().rev() {
                 if let Some(defined) = op.definition().and_then(|var| bit(var)) {
                     live.set(defined, throughout[block].contains(defined));
@@ -153,8 +154,8 @@ impl Evaluation<'_> {
                 }
                 op.uses(&mut self.flow.arguments, |var| live.extend(bit(var)));
             }
-            for edge in &control.predecessors[block] {
-                let before = if edge.is_abrupt { &mut throughout } else { &mut at_end };
+            for edge in &predecessors[block] {
+                let before = if edge.is_exceptional { &mut throughout } else { &mut at_end };
                 let before = &mut before[edge.block as usize];
                 if !live.is_subset(before) {
                     before.union_with(&live);
@@ -168,8 +169,8 @@ impl Evaluation<'_> {
     }
 }
 
-fn blocks_in_loops(control: &ControlFlow) -> FixedBitSet {
-    let edges = (0u32..).zip(&control.predecessors);
+fn blocks_in_loops(predecessors: &Predecessors) -> FixedBitSet {
+    let edges = (0u32..).zip(predecessors);
     let graph = DiGraph::<(), ()>::from_edges(
         edges.flat_map(|(to, edges)| edges.iter().map(move |edge| (edge.block, to))),
     );

@@ -4,15 +4,17 @@ use cilplan_analyzer::Workspace;
 use cilplan_analyzer::il::Body;
 use cilplan_format::allocations::{MethodAllocations, Reason, Site, Slot, Verdict};
 use cilplan_model::{Def, ModuleId, Token, limits};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
-use super::chain::{Chain, Event, Link};
+use super::chain::{Event, Link};
 use super::evaluation::Evaluation;
 use super::evidence::own_body;
-use super::flow::{Allocation, allocations_in, plain_escapes};
+use super::site::{Allocation, allocations_in};
 use super::size::slot_bytes;
 use super::solver::Solver;
 use super::steps::{Step, describe};
+use super::summary::Context;
+use super::tags::{Screened, Tagger};
 
 /// The first bytes of `newobj`, `box` and `newarr`. A body that has none is not even decoded.
 const ALLOCATING: [u8; 3] = [0x73, 0x8C, 0x8D];
@@ -43,71 +45,94 @@ pub fn stack_requests(workspace: &Workspace, module: ModuleId) -> &[Token] {
 /// workspace, so each thread can have a prover of its own.
 pub struct Prover<'w> {
     workspace: &'w Workspace,
+    tagger: Tagger<'w>,
     solver: Solver<'w>,
+    screened: Vec<Screened>,
 }
 
 impl<'w> Prover<'w> {
     /// A prover for the methods of a workspace.
     pub fn new(workspace: &'w Workspace) -> Self {
-        Self { workspace, solver: Solver::new(workspace) }
+        let (tagger, solver) = (Tagger::new(workspace), Solver::new(workspace));
+        Self { workspace, tagger, solver, screened: Vec::new() }
     }
 
     /// The verdicts of a method, unless it allocates nothing.
     pub fn verdicts(&mut self, method: Def) -> Option<MethodAllocations> {
-        let (workspace, mut sites) = (self.workspace, Vec::new());
-        let mut relies_on = self.prove(method, |site, _| sites.push(site));
+        let (workspace, body) = (self.workspace, allocating_body(self.workspace, method)?);
+        let (sites, mut relies_on) = self.prove(method, &body).unwrap_or_else(|reason| {
+            (rejected(workspace, method, &body, reason).collect(), Vec::new())
+        });
         relies_on.retain(|&module| module != method.module);
         relies_on.sort_by_cached_key(|&module| workspace.key(module));
         (!sites.is_empty()).then(|| MethodAllocations::new(method.token, sites, relies_on))
     }
 
-    /// The same verdicts, each with its steps.
+    /// The same verdicts, each with its steps. Of several ways out, it may name another.
     pub fn explain(&mut self, method: Def) -> Vec<Explanation> {
-        let (workspace, mut all) = (self.workspace, Vec::new());
-        self.prove(method, |site, chain| {
-            all.push(Explanation { site, steps: describe(workspace, &chain()) })
-        });
-        all
+        let workspace = self.workspace;
+        let Some(body) = allocating_body(workspace, method) else { return Vec::new() };
+        let explain = |evaluation: &mut Evaluation<'_>| {
+            let sites = judge(evaluation, &[]).into_iter().zip(&evaluation.sites);
+            let steps = |node| describe(workspace, &evaluation.chain(node));
+            sites.map(|(site, &node)| Explanation { site, steps: steps(node) }).collect()
+        };
+        let context = Context::of_verdicts(method, true);
+        (own_body(workspace, method))
+            .and_then(|_| self.solver.with_evaluation(context, (&body, &[]), explain))
+            .unwrap_or_else(|reason| {
+                let link = Link { method, offset: None, event: Event::Ends(reason) };
+                let explain = |site| Explanation { site, steps: describe(workspace, &[link]) };
+                rejected(workspace, method, &body, reason).map(explain).collect()
+            })
     }
 
-    /// Reports each site with a way to get its chain, and gives the modules that the proofs need.
+    /// The sites of a method, and the modules that their proofs need.
     fn prove(
         &mut self,
         method: Def,
-        mut report: impl FnMut(Site, &dyn Fn() -> Chain),
-    ) -> Vec<ModuleId> {
-        let workspace = self.workspace;
-        let Some(body) = allocating_body(workspace, method) else { return Vec::new() };
-        let mut outcome = own_body(workspace, method).map(|_| Vec::new());
-        let plain = (outcome.is_ok() && !is_requested(workspace, method))
-            .then(|| plain_escapes(workspace, method, &body))
-            .flatten();
-        if outcome.is_ok() && plain.is_none() {
-            outcome = self.solver.with_evaluation(method, &body, |evaluation| {
-                let sites = judge(evaluation);
-                for (&site, &node) in sites.iter().zip(&evaluation.sites) {
-                    report(site, &|| evaluation.chain(node));
-                }
-                let has_proof = sites.iter().any(|site| site.verdict.slot().is_some());
-                if has_proof { evaluation.summary.modules.to_vec() } else { Vec::new() }
-            });
+        body: &Body<'_>,
+    ) -> Result<(Vec<Site>, Vec<ModuleId>), Reason> {
+        let (workspace, screened) = (self.workspace, &mut self.screened);
+        own_body(workspace, method)?;
+        screened.clear();
+        if !is_requested(workspace, method) && self.tagger.screen(method, body, screened).is_some()
+        {
+            let site =
+                |it: &Screened| Some(it.allocation.site(workspace, Verdict::Heap(it.escape?)));
+            if screened.iter().all(|site| site.escape.is_some()) {
+                return Ok((screened.iter().filter_map(site).collect(), Vec::new()));
+            }
         }
-        let mut reject = |allocation: Allocation, offset, reason| {
-            let site = Site::new(
-                allocation.offset,
-                allocation.allocated_type(workspace),
-                Verdict::Heap(reason),
-            );
-            report(site, &|| smallvec![Link { method, offset, event: Event::Ends(reason) }]);
-        };
-        for (allocation, offset, reason) in plain.unwrap_or_default() {
-            reject(allocation, Some(offset), reason);
+        if std::env::var_os("STAT").is_some() {
+            for s in screened.iter().filter(|s| s.escape.is_none()) {
+                eprintln!(
+                    "SURV {} {} {} {}",
+                    workspace.identity(method.module).name,
+                    method.token,
+                    s.allocation.offset,
+                    body.code().len()
+                );
+            }
         }
-        outcome.unwrap_or_else(|reason| {
-            allocations_in(workspace, method.module, &body).for_each(|it| reject(it, None, reason));
-            Vec::new()
+        let context = Context::of_verdicts(method, false);
+        self.solver.with_evaluation(context, (body, screened), |evaluation| {
+            let sites = judge(evaluation, screened);
+            let has_proof = sites.iter().any(|site| site.verdict.slot().is_some());
+            (sites, if has_proof { evaluation.summary.modules.to_vec() } else { Vec::new() })
         })
     }
+}
+
+/// The sites of a method that cannot be analyzed.
+fn rejected(
+    workspace: &Workspace,
+    method: Def,
+    body: &Body<'_>,
+    reason: Reason,
+) -> impl Iterator<Item = Site> {
+    let allocations = allocations_in(workspace, method.module, body);
+    allocations.map(move |allocation| allocation.site(workspace, Verdict::Heap(reason)))
 }
 
 fn is_requested(workspace: &Workspace, method: Def) -> bool {
@@ -120,14 +145,15 @@ fn allocating_body(workspace: &Workspace, method: Def) -> Option<Body<'_>> {
     memchr::memchr3(newobj, boxing, newarr, body.code()).map(|_| body)
 }
 
-fn judge(evaluation: &mut Evaluation<'_>) -> Vec<Site> {
+fn judge(evaluation: &mut Evaluation<'_>, screened: &[Screened]) -> Vec<Site> {
     let (workspace, method) = (evaluation.workspace, evaluation.context.method);
-    let size = |(site, &node): (&Allocation, _)| match &evaluation.graph.node(node).escape {
-        Some(escape) => Err(escape.reason),
-        None => slot_bytes(workspace, site),
+    let size = |(index, (site, &node)): (usize, (&Allocation, _))| {
+        let found = evaluation.graph.node(node).escape.as_ref().map(|escape| escape.reason);
+        let ruled_out = screened.get(index).filter(|it| !it.settles_calls).and_then(|it| it.escape);
+        found.map_or_else(|| slot_bytes(workspace, site), |reason| Err(ruled_out.unwrap_or(reason)))
     };
     let sizes: SmallVec<[_; 8]> =
-        evaluation.flow.sites.iter().zip(&evaluation.sites).map(size).collect();
+        evaluation.flow.sites.iter().zip(&evaluation.sites).enumerate().map(size).collect();
     let mut reasons: SmallVec<[_; 8]> = sizes.iter().map(|size| size.err()).collect();
     evaluation.reject_overlaps(&mut reasons);
 
@@ -143,10 +169,12 @@ fn judge(evaluation: &mut Evaluation<'_>) -> Vec<Site> {
                 frame_bytes += slot.bytes;
                 Verdict::Stack(slot)
             }
-            Err(reason) if is_requested && site.hindrance.is_none() => Verdict::Guarded(reason),
+            Err(reason) if is_requested && site.inherent_escape.is_none() => {
+                Verdict::Guarded(reason)
+            }
             Err(reason) => Verdict::Heap(reason),
         };
-        Site::new(site.offset, site.allocated_type(workspace), verdict)
+        site.site(workspace, verdict)
     };
     evaluation.flow.sites.iter().zip(sizes).zip(reasons).map(verdict).collect()
 }

@@ -6,7 +6,7 @@ use cilplan_format::allocations::{Reason, SLOT_ALIGNMENT};
 use cilplan_model::{Arguments, Def, Primitive, Type, TypeId, limits};
 
 use super::class::{Class, instance_fields};
-use super::flow::{Allocation, Form};
+use super::site::{Allocation, Form};
 
 const WORD: u32 = 8;
 const OBJECT_HEADER: u32 = 2 * WORD;

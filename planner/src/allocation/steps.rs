@@ -67,7 +67,7 @@ struct Operation {
 impl Operation {
     fn at(workspace: &Workspace, method: Def, offset: u32) -> Option<Self> {
         let body = workspace.module(method.module).image().body(method.token).ok()??;
-        let instruction = body.instructions().flatten().find(|it| it.offset == offset)?;
+        let instruction = body.instruction_at(offset)?;
         let token =
             if instruction.opcode.operand().names_row() { instruction.token() } else { Token::NIL };
         let member = (workspace.resolve_method(method.module, token).map(|it| it.def))

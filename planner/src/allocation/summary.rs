@@ -19,9 +19,16 @@ pub(super) struct Context {
     /// A bit for each argument that is followed. The others are outside.
     pub(super) followed: u32,
     pub(super) exact: [Option<(u16, Exact)>; 2],
+    /// Whether leaks come with their chains, which a plan has no use for.
+    pub(super) explains: bool,
 }
 
 impl Context {
+    /// The context that asks for the verdicts on a method's own sites.
+    pub(super) fn of_verdicts(method: Def, explains: bool) -> Self {
+        Self { method, followed: 0, exact: [None; 2], explains }
+    }
+
     pub(super) fn exact(&self, argument: u16) -> Option<Exact> {
         self.exact.iter().flatten().find(|known| known.0 == argument).map(|known| known.1)
     }
@@ -82,7 +89,7 @@ pub(super) struct Leak {
     pub(super) reason: Reason,
     /// Whether they escape as the receiver of a call, which their exact type could settle.
     pub(super) is_receiver: bool,
-    pub(super) chain: Arc<[Link]>,
+    pub(super) chain: Option<Arc<[Link]>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,7 +120,7 @@ impl Summary {
     /// The summary of a method of which nothing is known.
     pub(super) fn opaque(context: &Context, reason: Reason) -> Self {
         let link = Link { method: context.method, offset: None, event: Event::Ends(reason) };
-        let chain: Arc<[Link]> = [link].into();
+        let chain: Option<Arc<[Link]>> = context.explains.then(|| [link].into());
         let followed = (0..FOLLOWED_ARGUMENTS as u16).filter(|it| context.followed >> it & 1 != 0);
         let leak = |argument| Leak {
             place: Place::at(Root::Argument(argument)),

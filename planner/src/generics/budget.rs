@@ -163,18 +163,18 @@ impl Budget<'_> {
         Some(total)
     }
 
-    /// Settles a template of a component that is past the budget. Its needs stay eager in order
+    /// Settles a template of a component that is past the budget. Its dependencies stay eager in order
     /// while their bounds fit, but for those that lead to another context in the component.
     fn ration(&mut self, graph: &mut FillGraph<'_>, components: &Components, source: usize) {
         let node = &mut graph.nodes[source];
         let bound_of = |node: usize| self.settled[node].map_or(ALLOWANCE, |it| it.bound);
         let mut total = node.base.map_or(0, bound_of);
         let mut admitted = FxHashSet::<Instantiation>::default();
-        for (position, need) in node.layout.needs.all().iter().enumerate() {
+        for (position, dependency) in node.layout.dependencies.all().iter().enumerate() {
             if node.flags[position].is_some() {
                 continue;
             }
-            let created = || node.edges(need).map(|(target, edge)| (target, edge.arguments));
+            let created = || node.edges(dependency).map(|(target, edge)| (target, edge.arguments));
             let cost = |(target, arguments): Instantiation| match target {
                 _ if (target, arguments) == (source, node.layout.parameters) => 1,
                 _ if components.are_together(target, source) => ALLOWANCE + 1,

@@ -2,8 +2,8 @@
 
 use cilplan_format::templates::Laziness;
 
+use super::dependencies::Parameters;
 use super::graph::FillGraph;
-use super::needs::Parameters;
 
 pub(super) fn cut(graph: &mut FillGraph<'_>) {
     let components = graph.components(|node| node.targets().chain(node.parent()));
@@ -16,7 +16,7 @@ pub(super) fn cut(graph: &mut FillGraph<'_>) {
         let Some(parent) = node.parent().filter(|&it| components.are_together(it, heir)) else {
             continue;
         };
-        for (position, argument) in node.layout.needs.base_arguments().iter().enumerate() {
+        for (position, argument) in node.layout.dependencies.base_arguments().iter().enumerate() {
             if argument.depth > 0 || argument.mentions.meets(nested[heir]) {
                 nested[parent] = nested[parent] | Parameters::only(position);
             }
@@ -24,10 +24,11 @@ pub(super) fn cut(graph: &mut FillGraph<'_>) {
     }
 
     for (source, node) in graph.nodes.iter_mut().enumerate() {
-        let needs = &node.layout.needs;
-        for (position, need) in needs.all().iter().enumerate() {
-            let is_slot = position >= needs.base_arguments().len();
-            let on_cycles = node.edges(need).filter(|&(it, _)| components.are_together(it, source));
+        let dependencies = &node.layout.dependencies;
+        for (position, dependency) in dependencies.all().iter().enumerate() {
+            let is_slot = position >= dependencies.base_arguments().len();
+            let on_cycles =
+                node.edges(dependency).filter(|&(it, _)| components.are_together(it, source));
             let reasons = on_cycles.filter_map(|(_, edge)| match edge.grows {
                 true if is_slot => Some(Laziness::Cycle),
                 true => Some(Laziness::InheritedCycle),

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
+use super::dependencies::{Dependency, Instance};
 use super::layout::{Layout, Layouts};
-use super::needs::{Instance, Need};
 
 /// Some templates, and all that they lead to.
 ///
@@ -23,7 +23,7 @@ pub(super) struct FillGraph<'w> {
 pub(super) struct Node<'w> {
     pub(super) layout: &'w Layout,
     pub(super) base: Option<usize>,
-    /// For each of its needs, why that is lazy.
+    /// For each of its dependencies, why that is lazy.
     pub(super) flags: SmallVec<[Option<Laziness>; 16]>,
     /// The node of each of its instances.
     targets: SmallVec<[Option<u32>; 2]>,
@@ -52,7 +52,7 @@ impl<'w> FillGraph<'w> {
             frontier = ((known..found.len()).into_par_iter().with_min_len(16))
                 .flat_map_iter(|position| {
                     let layout = found[position];
-                    let instances = layout.needs.instances().iter().map(|it| it.owner);
+                    let instances = layout.dependencies.instances().iter().map(|it| it.owner);
                     instances.chain(layout.base.map(|base| base.class))
                 })
                 .filter(|owner| !found.contains_key(owner))
@@ -60,17 +60,18 @@ impl<'w> FillGraph<'w> {
                 .collect();
         }
 
-        let flag =
-            |need: &Need| need.lazy.or((need.depth > eager_depth).then_some(Laziness::Depth));
+        let flag = |dependency: &Dependency| {
+            dependency.lazy.or((dependency.depth > eager_depth).then_some(Laziness::Depth))
+        };
         let node = |layout: &'w Layout| {
-            let arguments = layout.needs.base_arguments().iter().map(|_| None);
-            let slots = layout.needs.all().iter().skip(arguments.len()).map(flag);
+            let arguments = layout.dependencies.base_arguments().iter().map(|_| None);
+            let slots = layout.dependencies.all().iter().skip(arguments.len()).map(flag);
             let target = |it: &Instance| found.get_index_of(&it.owner).map(|node| node as u32);
             Node {
                 layout,
                 base: layout.base.and_then(|base| found.get_index_of(&base.class)),
                 flags: arguments.chain(slots).collect(),
-                targets: layout.needs.instances().iter().map(target).collect(),
+                targets: layout.dependencies.instances().iter().map(target).collect(),
             }
         };
         let positions = (0..found.len()).into_par_iter().with_min_len(256);
@@ -115,18 +116,21 @@ impl<'w> Node<'w> {
         self.base.filter(|_| self.layout.is_class())
     }
 
-    /// The contexts that one of its needs creates, each with its template.
-    pub(super) fn edges(&self, need: &Need) -> impl Iterator<Item = (usize, &'w Instance)> {
-        let instances = &self.layout.needs.instances()[need.instances.clone()];
-        (self.targets[need.instances.clone()].iter().zip(instances))
+    /// The contexts that one of its dependencies creates, each with its template.
+    pub(super) fn edges(
+        &self,
+        dependency: &Dependency,
+    ) -> impl Iterator<Item = (usize, &'w Instance)> {
+        let instances = &self.layout.dependencies.instances()[dependency.instances.clone()];
+        (self.targets[dependency.instances.clone()].iter().zip(instances))
             .filter_map(|(&target, instance)| Some((target? as usize, instance)))
     }
 
     /// The contexts that creating one of its own creates directly.
     pub(super) fn eager_edges(&self) -> impl Iterator<Item = (usize, &'w Instance)> {
-        (self.layout.needs.all().iter().zip(&self.flags))
+        (self.layout.dependencies.all().iter().zip(&self.flags))
             .filter(|(_, flag)| flag.is_none())
-            .flat_map(|(need, _)| self.edges(need))
+            .flat_map(|(dependency, _)| self.edges(dependency))
     }
 
     /// The templates whose slots are filled when its own are.
@@ -134,13 +138,13 @@ impl<'w> Node<'w> {
         self.eager_edges().map(|(target, _)| target).chain(self.base)
     }
 
-    /// The templates that its needs lead to, eagerly or not.
+    /// The templates that its dependencies lead to, eagerly or not.
     pub(super) fn targets(&self) -> impl Iterator<Item = usize> {
         self.targets.iter().flatten().map(|&target| target as usize)
     }
 
-    /// Makes a need lazy, unless it is for a weightier reason already.
-    pub(super) fn defer(&mut self, need: usize, reason: Laziness) {
-        self.flags[need] = self.flags[need].max(Some(reason));
+    /// Makes a dependency lazy, unless it is for a weightier reason already.
+    pub(super) fn defer(&mut self, dependency: usize, reason: Laziness) {
+        self.flags[dependency] = self.flags[dependency].max(Some(reason));
     }
 }

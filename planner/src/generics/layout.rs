@@ -6,7 +6,7 @@ use cilplan_format::templates::{Partial, Slot};
 use cilplan_model::{Arguments, Def, ModuleId, Table, Token, Type, TypeId, TypeList};
 use rayon::prelude::*;
 
-use super::needs::Needs;
+use super::dependencies::Dependencies;
 use super::requests::{self, is_default_interface_method};
 use super::reuse::{self, Indexes, UNPLACED};
 
@@ -24,7 +24,7 @@ pub(super) struct Layout {
     /// How many bases lie above it.
     pub(super) depth: u32,
     pub(super) inherited: u32,
-    pub(super) needs: Needs,
+    pub(super) dependencies: Dependencies,
     pub(super) sites: Box<[Site]>,
     pub(super) partial: Option<Partial>,
     /// Every slot that it asks for, whether it adds that slot or shares an ancestor's.
@@ -258,7 +258,8 @@ impl<'w> Draft<'w> {
 
     fn finish(self, parameters: Arguments, parent: Option<(Base, &Layout)>) -> Layout {
         let Self { workspace, owner, mut indexes, mut sites, partial } = self;
-        let inherited = parent.map_or(0, |(_, it)| it.inherited + it.needs.slots().len() as u32);
+        let inherited =
+            parent.map_or(0, |(_, it)| it.inherited + it.dependencies.slots().len() as u32);
         let mut own = Vec::with_capacity(indexes.len());
         for (&slot, index) in indexes.iter_mut().filter(|(_, index)| **index == UNPLACED) {
             *index = inherited + own.len() as u32;
@@ -273,7 +274,7 @@ impl<'w> Draft<'w> {
             base,
             depth: parent.map_or(0, |(_, parent)| parent.depth + 1),
             inherited,
-            needs: Needs::new(workspace, parameters, own, base_arguments),
+            dependencies: Dependencies::new(workspace, parameters, own, base_arguments),
             sites: sites.into(),
             partial,
             indexes,

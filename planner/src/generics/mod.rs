@@ -6,7 +6,7 @@
 //! |---|---|
 //! | `requests` | which slots an instruction asks for |
 //! | `layout`, `reuse` | their indexes, after those of the ancestors or shared with them |
-//! | `needs`, `graph` | which contexts filling them creates |
+//! | `dependencies`, `graph` | which contexts filling them creates |
 //! | `cycles`, `budget` | which of them must wait for their first use |
 //! | `records`, `stubs` | what goes in the plan |
 //!
@@ -15,9 +15,9 @@
 
 mod budget;
 mod cycles;
+mod dependencies;
 mod graph;
 mod layout;
-mod needs;
 mod records;
 mod requests;
 mod reuse;

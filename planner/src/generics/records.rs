@@ -9,9 +9,9 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Counts;
+use super::dependencies::{Dependency, Parameters};
 use super::graph::{FillGraph, Node};
 use super::layout::Layout;
-use super::needs::{Need, Parameters};
 use crate::output::Output;
 
 /// The parameters of a class whose slots must be lazy for the sake of a subclass, by reason.
@@ -28,7 +28,8 @@ impl Withheld {
         for heir in graph.heirs() {
             let node = &graph.nodes[heir];
             let Some(parent) = node.parent() else { continue };
-            for (position, argument) in node.layout.needs.base_arguments().iter().enumerate() {
+            for (position, argument) in node.layout.dependencies.base_arguments().iter().enumerate()
+            {
                 let parameters = match node.flags[position].max(all[heir].reason(argument)) {
                     None => continue,
                     Some(Laziness::Budget) => &mut all[parent].budget,
@@ -44,9 +45,9 @@ impl Withheld {
         (self.budget | self.cycle).is_empty()
     }
 
-    fn reason(self, need: &Need) -> Option<Laziness> {
-        let cycle = need.mentions.meets(self.cycle).then_some(Laziness::InheritedCycle);
-        cycle.or(need.mentions.meets(self.budget).then_some(Laziness::Budget))
+    fn reason(self, dependency: &Dependency) -> Option<Laziness> {
+        let cycle = dependency.mentions.meets(self.cycle).then_some(Laziness::InheritedCycle);
+        cycle.or(dependency.mentions.meets(self.budget).then_some(Laziness::Budget))
     }
 }
 
@@ -81,9 +82,10 @@ impl Written {
                     count(node, &mut self.counts);
                 }
                 if !withheld.is_empty() {
-                    let turned = (slot_needs(node).zip(0..)).filter(|&((need, flag), _)| {
-                        flag.is_none() && withheld.reason(need).is_some()
-                    });
+                    let turned =
+                        (slot_dependencies(node).zip(0..)).filter(|&((dependency, flag), _)| {
+                            flag.is_none() && withheld.reason(dependency).is_some()
+                        });
                     self.withheld.extend(turned.map(|(_, position)| (key, owner, position)));
                 }
                 is_new || !withheld.is_empty()
@@ -109,15 +111,21 @@ impl Written {
     }
 }
 
-fn slot_needs<'a>(node: &'a Node<'_>) -> impl Iterator<Item = (&'a Need, Option<Laziness>)> {
-    let needs = &node.layout.needs;
-    needs.all().iter().zip(node.flags.iter().copied()).skip(needs.base_arguments().len())
+fn slot_dependencies<'a>(
+    node: &'a Node<'_>,
+) -> impl Iterator<Item = (&'a Dependency, Option<Laziness>)> {
+    let dependencies = &node.layout.dependencies;
+    dependencies
+        .all()
+        .iter()
+        .zip(node.flags.iter().copied())
+        .skip(dependencies.base_arguments().len())
 }
 
 fn count(node: &Node<'_>, counts: &mut Counts) {
     counts.templates += 1;
     counts.partial += u64::from(node.layout.partial.is_some());
-    for (_, flag) in slot_needs(node) {
+    for (_, flag) in slot_dependencies(node) {
         *(if flag.is_none() { &mut counts.eager_slots } else { &mut counts.lazy_slots }) += 1;
     }
 }
@@ -130,8 +138,10 @@ fn template(node: &Node<'_>, withheld: Withheld, types: &Types) -> Template {
     template.method_parameters = types.items(layout.parameters.method).len() as u32;
     template.parent = layout.parent().map(|parent| parent.ty);
     template.inherited = layout.inherited;
-    template.slots = (layout.needs.slots().iter().zip(slot_needs(node)))
-        .map(|(&slot, (need, flag))| PlannedSlot::new(slot, flag.max(withheld.reason(need))))
+    template.slots = (layout.dependencies.slots().iter().zip(slot_dependencies(node)))
+        .map(|(&slot, (dependency, flag))| {
+            PlannedSlot::new(slot, flag.max(withheld.reason(dependency)))
+        })
         .collect();
     template.partial = layout.partial;
     template

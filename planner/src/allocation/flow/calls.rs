@@ -1,45 +1,26 @@
 //! Translating calls and `newobj`.
 
-use cilplan_analyzer::Signature;
-use cilplan_analyzer::metadata::rows;
+use cilplan_analyzer::il::{Instruction, Opcode, Prefixed};
 use cilplan_format::allocations::Reason;
-use cilplan_model::{Def, TypeId};
+use cilplan_model::{Def, Token, TypeId};
 use smallvec::{SmallVec, smallvec};
 
 use super::machine::{Known, Machine, Value};
-use super::operands::{Binding, Callee, Kind, Typed};
-use super::{Allocation, Arguments, Exact, FieldKey, Op, Target, Var};
-use crate::allocation::class::{implementation, is_remotable};
+use super::{Arguments, Exact, FieldKey, Op, Target, Var};
+use crate::allocation::class::{Class, implementation, sealed_implementation};
+use crate::allocation::operands::{Binding, Callee, Kind, Route, Typed};
+use crate::allocation::site::Allocation;
 
 type Passed = SmallVec<[Var; 8]>;
 
-/// Where the arguments of a call go.
-#[derive(Clone, Copy)]
-enum Route {
-    Method(Target),
-    Delegate,
-    Nowhere,
-    OutOfSight(Reason),
-}
-
-impl Callee {
-    fn route(&self, is_virtual: bool) -> Route {
-        match self.binding {
-            Binding::Overridable if is_virtual => Route::Method(Target::Virtual(self.method.def)),
-            Binding::Remotable => Route::Method(Target::Virtual(self.method.def)),
-            Binding::Invoke => Route::Delegate,
-            Binding::ObjectConstructor => Route::Nowhere,
-            Binding::Opaque(reason) => Route::OutOfSight(reason),
-            _ => Route::Method(Target::Fixed(self.method.def)),
-        }
-    }
-}
-
 impl Machine<'_, '_> {
-    pub(super) fn call(&mut self, callee: &Callee, is_virtual: bool) -> Result<(), Reason> {
+    pub(super) fn call(&mut self, instruction: &Prefixed<'_>) -> Result<(), Reason> {
+        let callee = self.operands.callee(instruction.token())?;
+        let is_virtual = instruction.opcode == Opcode::Callvirt;
+        let constraint = instruction.constrained.map(|ty| self.operands.ty(ty)).transpose()?;
         let mut passed = self.pop_arguments(callee)?;
         let mut route = callee.route(is_virtual);
-        match (callee.this, self.prefixes.constrained) {
+        match (callee.this, constraint) {
             (None, _) if is_virtual => return Err(Reason::InvalidIl),
             (None, None) => {}
             (None, Some(constraint)) => {
@@ -55,11 +36,11 @@ impl Machine<'_, '_> {
                 let receiver = self.pop()?;
                 passed[0] = self.coerce(receiver, if is_virtual { Kind::Value } else { this })?;
                 if matches!(route, Route::Method(Target::Virtual(_))) {
-                    route = self.narrow(route, self.resolved(receiver)?.ty, callee);
+                    route = self.narrow(route, self.resolved(receiver)?.ty);
                 }
             }
         }
-        if self.prefixes.is_tail {
+        if instruction.is_tail {
             route = Route::OutOfSight(Reason::TailCall);
         }
         let result = self.pass(route, &passed);
@@ -69,19 +50,18 @@ impl Machine<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn call_pointer(&mut self, signature: Signature) -> Result<(), Reason> {
-        let parameters = self.operands.workspace.types().items(signature.parameters).len();
-        self.pop_escaping(
-            1 + parameters + usize::from(signature.has_this()),
-            Reason::IndirectCall,
-        )?;
+    pub(super) fn call_pointer(&mut self, token: Token) -> Result<(), Reason> {
+        self.pop_escaping(self.operands.pointer_call_shape(token)?.0, Reason::IndirectCall)?;
+        let signature = self.operands.signature(token)?;
         if let Some(typed) = self.operands.returned(signature, Default::default()) {
             self.push(Value::new(Var::OUTSIDE, typed));
         }
         Ok(())
     }
 
-    pub(super) fn construct(&mut self, offset: u32, constructor: &Callee) -> Result<(), Reason> {
+    pub(super) fn construct(&mut self, instruction: &Instruction<'_>) -> Result<(), Reason> {
+        let (offset, constructor) =
+            (instruction.offset, self.operands.callee(instruction.token())?);
         let (this, ty) = (constructor.this.ok_or(Reason::InvalidIl)?, constructor.method.owner);
         if constructor.binding == Binding::DelegateConstructor && constructor.parameters.len() == 2
         {
@@ -94,9 +74,9 @@ impl Machine<'_, '_> {
             let kind = if this == Kind::Address { Kind::Value } else { Kind::Scalar };
             self.push_loaded(passed[0], FieldKey::ANY, Typed { kind, ty });
         } else {
-            let allocation = Allocation::of_object(self.operands, offset, constructor);
+            let allocation = Allocation::of_object(self.operands, offset, constructor.method);
             passed[0] = self.allocate(allocation);
-            let route = match allocation.hindrance {
+            let route = match allocation.inherent_escape {
                 Some(Reason::Runtime) => Route::OutOfSight(Reason::Runtime),
                 _ => constructor.route(false),
             };
@@ -115,7 +95,7 @@ impl Machine<'_, '_> {
                 let callee = self.operands.callee(token)?;
                 let workspace = self.operands.workspace;
                 let may_be_remote = callee.binding == Binding::Overridable
-                    && is_remotable(workspace, workspace.owner(callee.method.def));
+                    && Class::of(workspace, workspace.owner(callee.method.def)).is_remotable;
                 (!may_be_remote).then(|| callee.route(false))
             }
             Known::VirtualFunction(token, of) if of == receiver => {
@@ -123,7 +103,7 @@ impl Machine<'_, '_> {
             }
             _ => None,
         };
-        let mut allocation = Allocation::of_object(self.operands, offset, constructor);
+        let mut allocation = Allocation::of_object(self.operands, offset, constructor.method);
         allocation.exact = match route {
             Some(Route::Method(target)) => Some(Exact::Delegate(target)),
             _ => None,
@@ -152,7 +132,7 @@ impl Machine<'_, '_> {
         Ok(match workspace.is_value_type(constraint.ty) {
             None => (address, unknown),
             Some(false) => {
-                let route = self.narrow(callee.route(true), constraint.ty, callee);
+                let route = self.narrow(callee.route(true), constraint.ty);
                 (self.load(address, FieldKey::ANY), route)
             }
             Some(true) => {
@@ -171,19 +151,10 @@ impl Machine<'_, '_> {
     }
 
     /// Settles a virtual call whose receiver is declared with a sealed class.
-    fn narrow(&self, route: Route, receiver: TypeId, callee: &Callee) -> Route {
-        let workspace = self.operands.workspace;
-        let is_sealed = |class: Def| {
-            workspace.metadata(class).row::<rows::TypeDef>(class.token).flags().is_sealed()
-                && !is_remotable(workspace, class)
-        };
-        if matches!(route, Route::Method(Target::Virtual(_)))
-            && (receiver == TypeId::STRING || self.definition(receiver).is_some_and(is_sealed))
-            && let Some(found) = self.implementation(receiver, callee)
-        {
-            return Route::Method(Target::Fixed(found));
-        }
-        route
+    fn narrow(&self, route: Route, receiver: TypeId) -> Route {
+        let Route::Method(Target::Virtual(method)) = route else { return route };
+        let found = sealed_implementation(self.operands, receiver, method);
+        found.map_or(route, |found| Route::Method(Target::Fixed(found)))
     }
 
     fn implementation(&self, receiver: TypeId, callee: &Callee) -> Option<Def> {

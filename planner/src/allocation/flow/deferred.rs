@@ -5,11 +5,9 @@
 
 use cilplan_analyzer::il::{Instruction, Opcode};
 use cilplan_format::allocations::Reason;
-use cilplan_model::Token;
 
 use super::Var;
 use super::machine::{Known, Machine, Value};
-use super::operands::{Kind, Typed};
 
 impl Machine<'_, '_> {
     /// Passes over an instruction without resolving its operand, if it can.
@@ -22,6 +20,7 @@ impl Machine<'_, '_> {
             Ldfld | Ldflda | Castclass | Isinst => (1, true),
             Stfld => (2, false),
             Call | Callvirt => self.operands.call_shape(token)?,
+            Newobj => return self.defer_construction(instruction),
             _ => return Ok(false),
         };
         if !self.drop_constants(pops) {
@@ -34,19 +33,21 @@ impl Machine<'_, '_> {
         Ok(true)
     }
 
+    fn defer_construction(&mut self, instruction: &Instruction<'_>) -> Result<bool, Reason> {
+        let site = self.ruled_out().filter(|site| site.offset == instruction.offset);
+        let Some(site) = site else { return Ok(false) };
+        let pops = self.operands.call_shape(instruction.token())?.0.checked_sub(1);
+        let is_deferred = self.drop_constants(pops.ok_or(Reason::InvalidIl)?);
+        if is_deferred {
+            self.allocate(site);
+            self.push(Value { ty: site.ty, ..Value::OUTSIDE });
+        }
+        Ok(is_deferred)
+    }
+
     /// A value with its true kind and type.
     pub(super) fn resolved(&self, value: Value) -> Result<Value, Reason> {
         let Known::ResultOf(opcode, token) = value.known else { return Ok(value) };
-        Ok(Value::new(Var::OUTSIDE, self.result_of(opcode, token)?))
-    }
-
-    fn result_of(&self, opcode: Opcode, token: Token) -> Result<Typed, Reason> {
-        use Opcode::*;
-        Ok(match opcode {
-            Ldfld | Ldsfld => self.operands.field(token)?.typed,
-            Ldflda | Ldsflda => Typed::unnamed(self.operands.field(token)?.typed.kind.address()),
-            Castclass | Isinst => Typed { kind: Kind::Value, ..self.operands.ty(token)? },
-            _ => self.operands.callee(token)?.returns.ok_or(Reason::InvalidIl)?,
-        })
+        Ok(Value::new(Var::OUTSIDE, self.operands.result_of(opcode, token)?))
     }
 }

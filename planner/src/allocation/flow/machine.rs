@@ -1,18 +1,17 @@
 //! The evaluation stack and the blocks of a body that is being translated.
 
+use std::ops::Range;
+
 use cilplan_analyzer::Workspace;
-use cilplan_analyzer::il::{Body, Flow as Control, Handler, Opcode};
+use cilplan_analyzer::il::{BasicBlock, Body, Flow as Control, Handler, Opcode};
 use cilplan_format::allocations::Reason;
 use cilplan_model::{Def, Token, TypeId, limits};
-use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
 
-use super::blocks::{Block, Jump, filter_of};
-use super::operands::{Kind, Operands, Typed};
-use super::outline::Outline;
-use super::variables::Variable;
+use super::variables::{Usage, Variable};
 use super::{FieldKey, Flow, Op, Purpose, Var};
 use crate::allocation::budget::Budget;
+use crate::allocation::operands::{Kind, Operands, Typed};
+use crate::allocation::tags::Screened;
 
 /// What is known of a scalar.
 #[derive(Clone, Copy, Debug)]
@@ -48,20 +47,14 @@ impl Value {
 /// Buffers that serve one translation after another.
 #[derive(Default)]
 pub(in crate::allocation) struct Scratch {
-    pub(super) outline: Outline,
+    pub(super) usage: Usage,
     pub(super) stack: Vec<Value>,
     pub(super) variables: Vec<Variable>,
     /// The variables that are set more than once.
     pub(super) reused: Vec<Var>,
-    /// The stack on entry to each block where it is not empty.
-    entries: FxHashMap<u32, SmallVec<[Value; 2]>>,
-}
-
-/// What the prefixes of an instruction have said.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Prefixes {
-    pub(super) constrained: Option<Typed>,
-    pub(super) is_tail: bool,
+    /// For each block, where its stack on entry lies in `entry_values`, once that is settled.
+    entries: Vec<Option<Range<usize>>>,
+    entry_values: Vec<Value>,
 }
 
 pub(super) struct Machine<'a, 'w> {
@@ -69,7 +62,8 @@ pub(super) struct Machine<'a, 'w> {
     pub(super) flow: &'a mut Flow,
     pub(super) purpose: Purpose,
     pub(super) returns: Option<Typed>,
-    pub(super) prefixes: Prefixes,
+    /// What the first tier has found of the sites. Empty if it has not looked.
+    pub(super) screened: &'a [Screened],
     pub(super) argument_count: usize,
     pub(super) scratch: &'a mut Scratch,
     offset: u32,
@@ -85,28 +79,26 @@ impl Flow {
         &mut self,
         workspace: &Workspace,
         (method, body): (Def, &Body<'_>),
-        purpose: Purpose,
+        (purpose, screened): (Purpose, &[Screened]),
         scratch: &mut Scratch,
     ) -> Result<(), Reason> {
         self.clear();
         self.budget = Budget::for_code(body.code().len());
-        self.clauses = body.clauses().map_err(|_| Reason::InvalidIl)?;
-        if body.code().len() > limits::PROVED_CODE_BYTES
-            || self.clauses.len() > limits::PROVED_CLAUSES
-        {
+        if body.code().len() > limits::PROVED_CODE_BYTES {
             return Err(Reason::PastLimit);
         }
         scratch.stack.clear();
         scratch.variables.clear();
         scratch.reused.clear();
         scratch.entries.clear();
+        scratch.entry_values.clear();
         let mut machine = Machine {
             operands: Operands::of(workspace, method.module),
             budget: self.budget,
             flow: self,
             purpose,
             returns: None,
-            prefixes: Prefixes::default(),
+            screened,
             argument_count: 0,
             scratch,
             offset: 0,
@@ -115,11 +107,11 @@ impl Flow {
         };
         machine.declare(method, body)?;
         machine.run(body)?;
-        self.find_strands(purpose);
-        scratch.reused.retain(|&var| self.strands.is_watched(var));
+        self.find_components(purpose);
+        scratch.reused.retain(|&var| self.components.is_watched(var));
         if !scratch.reused.is_empty() {
             self.split_into_webs(&scratch.reused)?;
-            self.find_strands(purpose);
+            self.find_components(purpose);
         }
         Ok(())
     }
@@ -135,10 +127,9 @@ impl Machine<'_, '_> {
         self.argument_count = usize::from(own.this.is_some()) + own.parameters.len();
         self.returns = own.returns;
         self.budget.spend(self.argument_count + locals.len())?;
-        self.scratch.outline.read(body, &self.flow.clauses, (self.argument_count, locals.len()))?;
-        self.flow.may_loop = self.scratch.outline.may_loop;
-        self.notes_uses = self.flow.may_loop && self.purpose == Purpose::Verdicts;
-        self.flow.blocks.push(Block { offset: 0, first_op: 0 });
+        self.survey(body, locals.len())?;
+        self.notes_uses = self.flow.may_loop() && self.purpose == Purpose::Verdicts;
+        self.flow.first_ops.push(0);
 
         let this = own.this.map(|kind| Typed { kind, ty: own.method.owner });
         let parameters = own.parameters.iter().zip(declared).map(|(&kind, &ty)| Typed { kind, ty });
@@ -148,61 +139,76 @@ impl Machine<'_, '_> {
         }
         locals.iter().for_each(|local| self.add_variable(local.typed, Var::NULL, local.is_pinned));
 
-        for clause in &self.flow.clauses {
-            let filter = filter_of(clause).map(|filter| filter.start);
-            for start in filter.into_iter().chain([clause.handler.start]) {
-                self.scratch.outline.marks[start as usize].enter();
-                if !matches!(clause.kind, Handler::Finally | Handler::Fault) {
-                    self.scratch.entries.insert(start, smallvec![Value::OUTSIDE]);
-                }
+        let (graph, Scratch { entries, entry_values, .. }) = (&self.flow.graph, &mut *self.scratch);
+        entries.resize(graph.blocks().len(), None);
+        entry_values.push(Value::OUTSIDE);
+        for clause in graph.clauses() {
+            let has_exception = !matches!(clause.kind, Handler::Finally | Handler::Fault);
+            for block in clause.entries().filter_map(|entry| graph.block_at(entry)) {
+                entries[block] = Some(0..has_exception.into());
             }
         }
         Ok(())
     }
 
-    fn run(&mut self, body: &Body<'_>) -> Result<(), Reason> {
-        let mut previous = Control::Next;
-        let falls_through =
-            |it| matches!(it, Control::Next | Control::Prefix | Control::Conditional);
-        for instruction in body.instructions().flatten() {
-            self.offset = instruction.offset;
-            let mark = self.scratch.outline.marks[self.offset as usize];
-            if mark.starts_block() {
-                if previous == Control::Prefix {
-                    return Err(Reason::InvalidIl);
-                }
-                self.start_block(falls_through(previous), mark.is_target())?;
-            }
-            // After a throw expression mcs leaves a dead branch, whose stack is not its target's.
-            let is_dead = previous == Control::Throw && !mark.is_target();
-            if !is_dead || instruction.opcode.flow() != Control::Branch {
-                self.step(&instruction)?;
-            }
-            previous = instruction.opcode.flow();
-            if previous != Control::Prefix {
-                self.prefixes = Prefixes::default();
-            }
-            match self.scratch.stack.len() {
-                depth if depth > self.max_stack => return Err(Reason::InvalidIl),
-                depth if depth > limits::PROVED_STACK_DEPTH => return Err(Reason::PastLimit),
-                _ => {}
-            }
+    /// Builds the control-flow graph, and learns how the variables are used.
+    fn survey(&mut self, body: &Body<'_>, locals: usize) -> Result<(), Reason> {
+        let (graph, usage) = (&mut self.flow.graph, &mut self.scratch.usage);
+        usage.reset(self.argument_count, locals);
+        graph.rebuild(body, |instruction| usage.note(instruction));
+        if graph.clauses().len() > limits::PROVED_CLAUSES {
+            return Err(Reason::PastLimit);
         }
-        if falls_through(previous) { Err(Reason::InvalidIl) } else { Ok(()) }
+        for filter in graph.clauses().iter().filter_map(|clause| clause.filter()) {
+            self.budget.spend(filter.len())?;
+            let blocks = graph.blocks().get(graph.blocks_in(&filter)).unwrap_or_default();
+            blocks.iter().flat_map(|it| body.block(it)).for_each(|it| usage.note_in_filter(&it));
+        }
+        (graph.is_valid() && usage.is_valid()).then_some(()).ok_or(Reason::InvalidIl)
     }
 
-    fn start_block(&mut self, is_fallen_into: bool, is_target: bool) -> Result<(), Reason> {
-        match (is_fallen_into, is_target) {
-            (true, true) => self.jump(self.offset, false)?,
-            (true, false) => self.link(self.offset, false),
-            (false, _) => self.clear_stack(),
+    fn run(&mut self, body: &Body<'_>) -> Result<(), Reason> {
+        let mut previous = Control::Next;
+        for index in 0..self.flow.graph.blocks().len() {
+            let block = self.flow.graph.blocks()[index].clone();
+            self.start_block(index, &block, previous.falls_through())?;
+            // After a throw expression mcs leaves a dead branch, whose stack is not its target's.
+            let is_dead = previous == Control::Throw && !block.is_target;
+            for instruction in body.block(&block) {
+                self.offset = instruction.offset;
+                let is_first = instruction.start == block.start;
+                if !(is_dead && is_first && instruction.opcode.flow() == Control::Branch) {
+                    self.step(&instruction)?;
+                }
+                match self.scratch.stack.len() {
+                    depth if depth > self.max_stack => return Err(Reason::InvalidIl),
+                    depth if depth > limits::PROVED_STACK_DEPTH => return Err(Reason::PastLimit),
+                    _ => {}
+                }
+            }
+            previous = block.exit;
         }
-        self.flow.blocks.push(Block { offset: self.offset, first_op: self.flow.ops.len() as u32 });
-        if is_target {
+        Ok(())
+    }
+
+    fn start_block(
+        &mut self,
+        index: usize,
+        block: &BasicBlock,
+        is_fallen_into: bool,
+    ) -> Result<(), Reason> {
+        self.offset = block.start;
+        if is_fallen_into && block.is_target {
+            self.hand_over(index)?;
+        }
+        if !is_fallen_into || block.is_target {
             self.clear_stack();
-            self.scratch.outline.marks[self.offset as usize].enter();
+        }
+        self.flow.first_ops.push(self.flow.ops.len() as u32);
+        if block.is_target {
             // A copy ends the life of what the jumps set, so that a later jump may set it again.
-            for mut value in self.scratch.entries.get(&self.offset).cloned().unwrap_or_default() {
+            for position in self.scratch.entries[index].get_or_insert(0..0).clone() {
+                let mut value = self.scratch.entry_values[position];
                 if !value.var.is_constant() {
                     value.var = self.define(|to| Op::Copy { to, from: value.var });
                 }
@@ -212,30 +218,30 @@ impl Machine<'_, '_> {
         Ok(())
     }
 
-    fn link(&mut self, to: u32, leaves: bool) {
-        self.flow.jumps.push(Jump { from: self.flow.blocks.len() as u32 - 1, to, leaves });
+    pub(super) fn jump(&mut self, target: u32) -> Result<(), Reason> {
+        self.hand_over(self.flow.graph.block_at(target).ok_or(Reason::InvalidIl)?)
     }
 
-    /// Hands the stack to the block at `target`. The first jump there settles its shape.
-    pub(super) fn jump(&mut self, target: u32, leaves: bool) -> Result<(), Reason> {
-        self.link(target, leaves);
+    /// Hands the stack to a block. The first jump there settles its shape.
+    fn hand_over(&mut self, block: usize) -> Result<(), Reason> {
         for position in 0..self.scratch.stack.len() {
             self.scratch.stack[position] = self.resolved(self.scratch.stack[position])?;
         }
-        let Scratch { outline, stack, entries, .. } = &mut *self.scratch;
-        if !outline.marks[target as usize].enter() && !stack.is_empty() {
-            let merged = |value: &Value| {
+        let Scratch { stack, entries, entry_values, .. } = &mut *self.scratch;
+        let settle = || {
+            entry_values.extend(stack.iter().map(|value| {
                 let kind = if value.ty == TypeId::STRING { Kind::Value } else { value.kind };
                 Value::new(self.flow.fresh(), Typed::unnamed(kind))
-            };
-            entries.insert(target, stack.iter().map(merged).collect());
-        }
-        let entry = entries.get(&target).cloned().unwrap_or_default();
+            }));
+            entry_values.len() - stack.len()..entry_values.len()
+        };
+        let entry = entries[block].get_or_insert_with(settle).clone();
         if entry.len() != stack.len() {
             return Err(Reason::InvalidIl);
         }
         self.budget.spend(entry.len())?;
-        for (position, merged) in entry.into_iter().enumerate() {
+        for (position, merged) in entry.enumerate() {
+            let merged = self.scratch.entry_values[merged];
             let from = self.coerce(self.scratch.stack[position], merged.kind)?;
             match merged.kind {
                 Kind::Scalar => {}

@@ -6,30 +6,24 @@
 
 mod blocks;
 mod calls;
+mod components;
 mod deferred;
 mod machine;
-mod operands;
-mod outline;
-mod plain;
-mod site;
-mod strands;
 mod translate;
 mod variables;
 mod webs;
 
 use std::ops::Range;
 
-use cilplan_analyzer::il::Clause;
+use cilplan_analyzer::il::ControlFlowGraph;
 use cilplan_format::allocations::Reason;
 use cilplan_model::Def;
 
-pub(super) use self::blocks::ControlFlow;
-use self::blocks::{Block, Jump};
+pub(super) use self::blocks::Predecessors;
+use self::components::Components;
 pub(super) use self::machine::Scratch;
-pub(super) use self::plain::plain_escapes;
-pub(super) use self::site::{Allocation, Form, allocations_in};
-use self::strands::Strands;
 use super::budget::Budget;
+use super::site::Allocation;
 
 /// A variable of a [`Flow`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -196,15 +190,13 @@ pub(super) struct Flow {
     pub(super) offsets: Vec<u32>,
     pub(super) arguments: Vec<Var>,
     pub(super) sites: Vec<Allocation>,
-    pub(super) strands: Strands,
-    /// Whether any instruction can run twice.
-    pub(super) may_loop: bool,
+    pub(super) components: Components,
     /// What each stage that works on this body may spend.
     pub(super) budget: Budget,
     variables: u32,
-    blocks: Vec<Block>,
-    jumps: Vec<Jump>,
-    clauses: Vec<Clause>,
+    graph: ControlFlowGraph,
+    /// The first step of each block.
+    first_ops: Vec<u32>,
 }
 
 impl Flow {
@@ -217,8 +209,7 @@ impl Flow {
         self.offsets.clear();
         self.arguments.clear();
         self.sites.clear();
-        self.blocks.clear();
-        self.jumps.clear();
+        self.first_ops.clear();
         self.variables = Var::CONSTANTS;
     }
 

@@ -1,19 +1,20 @@
 //! What each instruction does with references.
 
-use cilplan_analyzer::il::{Flow as Control, Instruction, Opcode};
+use cilplan_analyzer::il::{Flow as Control, Instruction, Opcode, Prefixed};
 use cilplan_format::allocations::Reason;
 use cilplan_model::{Def, Token, Type, TypeId};
 
 use super::machine::{Known, Machine, Value};
-use super::operands::{Home, Kind, Member, Typed};
-use super::{Allocation, FieldKey, Form, Op, Purpose, Var};
+use super::{FieldKey, Op, Purpose, Var};
+use crate::allocation::operands::{Home, Kind, Member, Typed};
+use crate::allocation::site::{Allocation, Form};
 
 const SCALAR: Typed = Typed::unnamed(Kind::Scalar);
 const REFERENCE: Typed = Typed::unnamed(Kind::Value);
 
 impl Machine<'_, '_> {
     #[inline]
-    pub(super) fn step(&mut self, instruction: &Instruction<'_>) -> Result<(), Reason> {
+    pub(super) fn step(&mut self, instruction: &Prefixed<'_>) -> Result<(), Reason> {
         use Opcode::*;
         if let Some((opcode, number)) = instruction.variable() {
             let (argument, local) = (number.into(), self.argument_count + usize::from(number));
@@ -87,7 +88,7 @@ impl Machine<'_, '_> {
             StelemRef => self.store_element(REFERENCE)?,
             Stelem => self.store_element(operands.ty(token)?)?,
 
-            Newobj => self.construct(instruction.offset, operands.callee(token)?)?,
+            Newobj => self.construct(instruction)?,
             Newarr => self.new_vector(instruction.offset, operands.ty(token)?)?,
             Box => self.box_value(instruction.offset, operands.ty(token)?)?,
             Unbox => {
@@ -96,12 +97,9 @@ impl Machine<'_, '_> {
             }
             UnboxAny => self.unbox(operands.ty(token)?)?,
 
-            Constrained => self.prefixes.constrained = Some(operands.ty(token)?),
-            Tail => self.prefixes.is_tail = true,
-            Call => self.call(operands.callee(token)?, false)?,
-            Callvirt => self.call(operands.callee(token)?, true)?,
-            Calli => self.call_pointer(operands.signature(token)?)?,
-            Ldftn if self.prefixes.constrained.is_none() => self.push_known(Known::Function(token)),
+            Call | Callvirt => self.call(instruction)?,
+            Calli => self.call_pointer(token)?,
+            Ldftn if instruction.constrained.is_none() => self.push_known(Known::Function(token)),
             Ldvirtftn => {
                 let receiver = self.pop_as(Kind::Value)?;
                 self.push_known(Known::VirtualFunction(token, receiver));
@@ -123,7 +121,7 @@ impl Machine<'_, '_> {
                 (Control::Branch | Control::Conditional, _) => self.look(instruction)?,
                 (Control::Leave, _) => {
                     self.clear_stack();
-                    instruction.targets().try_for_each(|target| self.jump(target, true))?;
+                    instruction.targets().try_for_each(|target| self.jump(target))?;
                 }
                 (_, Some(integer)) => {
                     self.push_known(integer.try_into().map_or(Known::Nothing, Known::Length));
@@ -142,7 +140,7 @@ impl Machine<'_, '_> {
     fn look(&mut self, instruction: &Instruction<'_>) -> Result<(), Reason> {
         (0..instruction.opcode.pops().unwrap_or(0)).try_for_each(|_| self.pop().map(drop))?;
         (0..instruction.opcode.pushes().unwrap_or(0)).for_each(|_| self.push(Value::SCALAR));
-        instruction.targets().try_for_each(|target| self.jump(target, false))
+        instruction.targets().try_for_each(|target| self.jump(target))
     }
 
     pub(super) fn pop_escaping(&mut self, count: usize, reason: Reason) -> Result<(), Reason> {
@@ -262,9 +260,18 @@ impl Machine<'_, '_> {
         Ok(())
     }
 
+    /// The next site, if the first tier has found all that there is to know of it.
+    pub(super) fn ruled_out(&self) -> Option<Allocation> {
+        let site = self.screened.get(self.flow.sites.len())?;
+        (site.escape.is_some() && !site.settles_calls).then_some(site.allocation)
+    }
+
     pub(super) fn allocate(&mut self, allocation: Allocation) -> Var {
-        let site = self.flow.sites.len() as u32;
+        let (site, is_ruled_out) = (self.flow.sites.len() as u32, self.ruled_out().is_some());
         self.flow.sites.push(allocation);
+        if is_ruled_out {
+            return Var::OUTSIDE;
+        }
         self.define(|to| Op::Allocate { to, site })
     }
 
@@ -278,12 +285,12 @@ impl Machine<'_, '_> {
     }
 
     fn box_value(&mut self, offset: u32, typed: Typed) -> Result<(), Reason> {
-        let (workspace, module) = (self.operands.workspace, self.operands.module);
-        let from = self.pop_as(typed.kind)?;
-        let boxed = self.allocate(Allocation::of_box(workspace, module, offset, typed.ty));
+        let (workspace, from) = (self.operands.workspace, self.pop_as(typed.kind)?);
+        let boxed = self.allocate(Allocation::of_box(self.operands, offset, typed.ty));
         self.store_typed(boxed, FieldKey::ANY, from, typed);
         // Boxing a reference gives that same reference.
-        if typed.kind != Kind::Scalar && workspace.is_value_type(typed.ty) != Some(true) {
+        let may_be_reference = || workspace.is_value_type(typed.ty) != Some(true);
+        if !boxed.is_constant() && typed.kind != Kind::Scalar && may_be_reference() {
             self.copy(boxed, from);
         }
         self.push(Value::new(boxed, REFERENCE));
@@ -326,7 +333,7 @@ impl Machine<'_, '_> {
     }
 
     /// The definition of a declared type, if it is a class or struct that was found.
-    pub(super) fn definition(&self, ty: TypeId) -> Option<Def> {
+    fn definition(&self, ty: TypeId) -> Option<Def> {
         match self.operands.workspace.types().get(ty) {
             Type::Named(def, _) if def.is_resolved() => Some(def),
             _ => None,

@@ -1,10 +1,64 @@
 //! The arguments and locals of a body that is being translated.
 
+use cilplan_analyzer::il::{Instruction, Opcode};
 use cilplan_format::allocations::Reason;
 
 use super::machine::{Known, Machine, Value};
-use super::operands::{Kind, Typed};
 use super::{FieldKey, Op, Purpose, Var};
+use crate::allocation::operands::{Kind, Typed};
+
+#[derive(Clone, Copy, Default)]
+struct Accesses {
+    stores: u32,
+    /// Whether it can change in the middle of a call: through its address, or by a filter, after
+    /// which the callee may yet return.
+    is_shared: bool,
+}
+
+/// How a body uses its variables.
+#[derive(Default)]
+pub(super) struct Usage {
+    /// The arguments, and then the locals.
+    accesses: Vec<Accesses>,
+    arguments: usize,
+    names_missing_variable: bool,
+}
+
+impl Usage {
+    pub(super) fn reset(&mut self, arguments: usize, locals: usize) {
+        self.accesses.clear();
+        self.accesses.resize(arguments + locals, Accesses::default());
+        (self.arguments, self.names_missing_variable) = (arguments, false);
+    }
+
+    pub(super) fn is_valid(&self) -> bool {
+        !self.names_missing_variable
+    }
+
+    #[inline]
+    pub(super) fn note(&mut self, instruction: &Instruction<'_>) {
+        if let Some((opcode, accesses)) = self.find(instruction) {
+            accesses.stores += u32::from(matches!(opcode, Opcode::Stloc | Opcode::Starg));
+            accesses.is_shared |= matches!(opcode, Opcode::Ldloca | Opcode::Ldarga);
+        }
+    }
+
+    pub(super) fn note_in_filter(&mut self, instruction: &Instruction<'_>) {
+        if let Some((Opcode::Stloc | Opcode::Starg, accesses)) = self.find(instruction) {
+            accesses.is_shared = true;
+        }
+    }
+
+    #[inline]
+    fn find(&mut self, instruction: &Instruction<'_>) -> Option<(Opcode, &mut Accesses)> {
+        let (opcode, number) = instruction.variable()?;
+        let (arguments, locals) = self.accesses.split_at_mut(self.arguments);
+        let is_argument = matches!(opcode, Opcode::Ldarg | Opcode::Ldarga | Opcode::Starg);
+        let found = if is_argument { arguments } else { locals }.get_mut(usize::from(number));
+        self.names_missing_variable |= found.is_none();
+        Some((opcode, found?))
+    }
+}
 
 /// An argument or a local.
 #[derive(Clone, Copy)]
@@ -30,7 +84,7 @@ impl Machine<'_, '_> {
     }
 
     pub(super) fn add_variable(&mut self, typed: Typed, first: Var, is_pinned: bool) {
-        let usage = self.scratch.outline.usage[self.scratch.variables.len()];
+        let usage = self.scratch.usage.accesses[self.scratch.variables.len()];
         let definitions = usage.stores + u32::from(first != Var::NULL);
         let is_cell = usage.is_shared && typed.kind != Kind::Scalar;
         let var = if is_cell {

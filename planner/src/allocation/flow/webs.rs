@@ -55,7 +55,7 @@ impl Flow {
         let first_name = self.variables;
         let mut renamer =
             Renamer { names: FxHashMap::default(), unjoined: Vec::new(), next: first_name };
-        for block in 0..self.blocks.len() {
+        for block in 0..self.block_count() {
             let ops = self.ops_of(block);
             for op in &mut self.ops[ops] {
                 op.uses(&mut self.arguments, |var| {
@@ -90,11 +90,11 @@ impl Flow {
     /// The pairs of names that stand for one value on the two sides of an edge.
     fn join_names(&self, renamer: &mut Renamer) -> Result<Vec<(Var, Var)>, Reason> {
         let (mut joins, mut budget) = (Vec::new(), self.budget);
-        let control = self.control_flow(&mut budget)?;
+        let predecessors = self.predecessors(&mut budget)?;
         while let Some((block, var, name)) = renamer.unjoined.pop() {
             let before = joins.len();
-            for edge in &control.predecessors[block as usize] {
-                if edge.is_abrupt {
+            for edge in &predecessors[block as usize] {
+                if edge.is_exceptional {
                     joins.push((name, renamer.on_entry(edge.block, var)));
                     joins.extend(renamer.stored(edge.block, var).iter().map(|&it| (name, it)));
                 } else {

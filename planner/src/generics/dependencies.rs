@@ -5,7 +5,7 @@
 //!
 //! Inherited slots are never spelled out, since that is quadratic in the depth of a hierarchy. A
 //! copy names only what the original names and what the arguments of the base type name. So those
-//! arguments are needs of their own, and each stands for all the copies that mention it.
+//! arguments are dependencies of their own, and each stands for all the copies that mention it.
 
 use std::ops::{BitOr, Range};
 
@@ -51,7 +51,7 @@ pub(super) struct Instance {
 }
 
 /// A slot, or an argument of the base type.
-pub(super) struct Need {
+pub(super) struct Dependency {
     /// Its place among the template's instances.
     pub(super) instances: Range<usize>,
     pub(super) mentions: Parameters,
@@ -61,14 +61,14 @@ pub(super) struct Need {
     pub(super) lazy: Option<Laziness>,
 }
 
-/// The needs of one template: first the arguments of its base type, then the slots that it adds.
-pub(super) struct Needs {
+/// The dependencies of one template: first the arguments of its base type, then the slots that it adds.
+pub(super) struct Dependencies {
     slots: Vec<Slot>,
-    all: Vec<Need>,
+    all: Vec<Dependency>,
     instances: Vec<Instance>,
 }
 
-impl Needs {
+impl Dependencies {
     pub(super) fn new(
         workspace: &Workspace,
         scope: Arguments,
@@ -80,8 +80,12 @@ impl Needs {
         let arguments = types.items(base);
         let mut all = Vec::with_capacity(arguments.len() + slots.len());
         // An argument that is not known must not cost every other subclass its eager slots.
-        all.extend(arguments.iter().map(|&it| Need { lazy: None, ..walk.need(Slot::Type(it)) }));
-        all.extend(slots.iter().map(|&slot| walk.need(slot)));
+        all.extend(
+            arguments
+                .iter()
+                .map(|&it| Dependency { lazy: None, ..walk.dependency(Slot::Type(it)) }),
+        );
+        all.extend(slots.iter().map(|&slot| walk.dependency(slot)));
         Self { slots, all, instances: walk.instances }
     }
 
@@ -89,11 +93,11 @@ impl Needs {
         &self.slots
     }
 
-    pub(super) fn all(&self) -> &[Need] {
+    pub(super) fn all(&self) -> &[Dependency] {
         &self.all
     }
 
-    pub(super) fn base_arguments(&self) -> &[Need] {
+    pub(super) fn base_arguments(&self) -> &[Dependency] {
         &self.all[..self.all.len() - self.slots.len()]
     }
 
@@ -112,7 +116,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn need(&mut self, slot: Slot) -> Need {
+    fn dependency(&mut self, slot: Slot) -> Dependency {
         let (types, start) = (self.types, self.instances.len());
         self.is_valid = true;
         let mut mentions = self.ty(slot.datum().ty());
@@ -139,7 +143,7 @@ impl Walk<'_> {
             _ => (!is_resolved || !self.is_valid).then_some(Laziness::Unresolved),
         };
         let instances = start..self.instances.len();
-        Need { instances, mentions, depth: slot.shape(types).parameter_depth(), lazy }
+        Dependency { instances, mentions, depth: slot.shape(types).parameter_depth(), lazy }
     }
 
     fn ty(&mut self, ty: TypeId) -> Parameters {

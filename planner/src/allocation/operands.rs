@@ -1,13 +1,17 @@
 //! What the operands of instructions mean for references. Each token is worked out once.
 
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
+
+use cilplan_analyzer::il::{Body, Instruction, Opcode};
 use cilplan_analyzer::metadata::{Metadata, rows};
 use cilplan_analyzer::{RowCache, Signature, Workspace};
 use cilplan_format::allocations::Reason;
 use cilplan_model::{Arguments, Def, Method, ModuleId, Primitive, Table, Token, Type, TypeId};
 use smallvec::SmallVec;
 
-use super::FieldKey;
-use crate::allocation::class::is_remotable;
+use super::class::Class;
+use super::flow::{FieldKey, Target};
 
 /// What a value can have to do with objects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,6 +67,28 @@ pub(super) enum Binding {
     Opaque(Reason),
 }
 
+/// Where the arguments of a call go.
+#[derive(Clone, Copy)]
+pub(super) enum Route {
+    Method(Target),
+    Delegate,
+    Nowhere,
+    OutOfSight(Reason),
+}
+
+impl Binding {
+    fn route(self, method: Def, is_virtual: bool) -> Route {
+        match self {
+            Self::Overridable if is_virtual => Route::Method(Target::Virtual(method)),
+            Self::Remotable => Route::Method(Target::Virtual(method)),
+            Self::Invoke => Route::Delegate,
+            Self::ObjectConstructor => Route::Nowhere,
+            Self::Opaque(reason) => Route::OutOfSight(reason),
+            _ => Route::Method(Target::Fixed(method)),
+        }
+    }
+}
+
 pub(super) struct Callee {
     pub(super) method: Method,
     pub(super) binding: Binding,
@@ -70,6 +96,12 @@ pub(super) struct Callee {
     pub(super) this: Option<Kind>,
     pub(super) parameters: SmallVec<[Kind; 16]>,
     pub(super) returns: Option<Typed>,
+}
+
+impl Callee {
+    pub(super) fn route(&self, is_virtual: bool) -> Route {
+        self.binding.route(self.method.def, is_virtual)
+    }
 }
 
 /// Where a field lies.
@@ -94,6 +126,9 @@ pub(super) struct Local {
 }
 
 struct Caches {
+    /// For each `MethodDef`, `MemberRef` and `MethodSpec`, its call shape in a byte, or 0.
+    call_shapes: [Box<[AtomicU8]>; 3],
+    likely_callees: RowCache<Option<(Def, Binding)>>,
     enums: RowCache<bool>,
     method_defs: RowCache<Option<Callee>>,
     method_refs: RowCache<Option<Callee>>,
@@ -116,7 +151,10 @@ impl<'w> Operands<'w> {
     pub(super) fn of(workspace: &'w Workspace, module: ModuleId) -> Self {
         let loaded = workspace.module(module);
         let metadata = loaded.metadata();
+        let bytes = |table| (0..=metadata.count(table)).map(|_| AtomicU8::new(0)).collect();
         let caches = loaded.facts(|| Caches {
+            call_shapes: [Table::MethodDef, Table::MemberRef, Table::MethodSpec].map(bytes),
+            likely_callees: RowCache::new(metadata.count(Table::MemberRef)),
             enums: RowCache::new(metadata.count(Table::TypeDef)),
             method_defs: RowCache::new(metadata.count(Table::MethodDef)),
             method_refs: RowCache::new(metadata.count(Table::MemberRef)),
@@ -183,7 +221,117 @@ impl<'w> Operands<'w> {
     /// How many values a call pops, and whether it pushes one.
     #[inline]
     pub(super) fn call_shape(self, token: Token) -> Result<(usize, bool), Reason> {
-        self.metadata.call_shape(token).ok_or(Reason::InvalidIl)
+        let table =
+            usize::from(token.is(Table::MemberRef)) + 2 * usize::from(token.is(Table::MethodSpec));
+        let known = self.caches.call_shapes[table].get(token.row() as usize);
+        let known =
+            known.filter(|_| table > 0 || token.is(Table::MethodDef)).ok_or(Reason::InvalidIl)?;
+        if let Some(packed) = known.load(Relaxed).checked_sub(1) {
+            return Ok((usize::from(packed >> 1), packed & 1 != 0));
+        }
+        let (pops, pushes) = self.metadata.call_shape(token).ok_or(Reason::InvalidIl)?;
+        known.store(u8::try_from(2 * pops + usize::from(pushes) + 1).unwrap_or(0), Relaxed);
+        Ok((pops, pushes))
+    }
+
+    /// The same for `calli`.
+    pub(super) fn pointer_call_shape(self, token: Token) -> Result<(usize, bool), Reason> {
+        let signature = self.signature(token)?;
+        let parameters = self.workspace.types().items(signature.parameters).len();
+        Ok((1 + parameters + usize::from(signature.has_this()), signature.returns != TypeId::VOID))
+    }
+
+    /// The type by which a token names a method.
+    pub(super) fn parent_type(self, method: Token) -> TypeId {
+        let workspace = self.workspace;
+        match self.metadata.row::<rows::MemberRef>(method).parent() {
+            parent if parent.is(Table::TypeRef) || parent.is(Table::TypeSpec) => {
+                workspace.resolve_type(self.module, parent)
+            }
+            _ => {
+                workspace.resolve_method(self.module, method).map_or(TypeId::UNKNOWN, |it| it.owner)
+            }
+        }
+    }
+
+    /// Where a call goes. It takes the one method that fits by name and number of arguments without
+    /// comparing signatures, so no proof may rest on it.
+    pub(super) fn likely_route(self, mut token: Token, is_virtual: bool) -> Route {
+        if token.is(Table::MethodSpec) {
+            token = self.metadata.row::<rows::MethodSpec>(token).method();
+        }
+        let found = match self.table(token) {
+            Ok(Table::MethodDef) => {
+                let method = Def::new(self.module, token);
+                Some((method, self.binding_of_definition(method)))
+            }
+            Ok(Table::MemberRef) => {
+                *self.caches.likely_callees.get_or_insert_with(token, || self.likely_callee(token))
+            }
+            _ => None,
+        };
+        found.map_or(Route::Nowhere, |(method, binding)| binding.route(method, is_virtual))
+    }
+
+    fn likely_callee(self, token: Token) -> Option<(Def, Binding)> {
+        let (workspace, shape) = (self.workspace, self.call_shape(token).ok());
+        let parent = workspace.resolve_type(self.module, self.metadata.member_parent(token));
+        if let Some(class) = workspace.definition_of(parent, self.module) {
+            let named = workspace.members_named(class, self.metadata.member_name(token));
+            let mut fitting =
+                named.filter(|it| workspace.metadata(*it).call_shape(it.token) == shape);
+            if let (Some(only), None) = (fitting.next(), fitting.next()) {
+                return Some((only, self.binding_of_definition(only)));
+            }
+        }
+        let method = workspace.resolve_method(self.module, token)?;
+        Some((method.def, self.binding(method)))
+    }
+
+    /// What an instruction with a token pushes.
+    pub(super) fn result_of(self, opcode: Opcode, token: Token) -> Result<Typed, Reason> {
+        use Opcode::*;
+        Ok(match opcode {
+            Ldfld | Ldsfld => self.field(token)?.typed,
+            Ldflda | Ldsflda => Typed::unnamed(self.field(token)?.typed.kind.address()),
+            Castclass | Isinst | UnboxAny | Ldelem | Ldobj => {
+                Typed { kind: Kind::Value, ..self.ty(token)? }
+            }
+            _ => self.callee(token)?.returns.ok_or(Reason::InvalidIl)?,
+        })
+    }
+
+    /// The declared type of what an instruction pushes. `None` if that depends on its operands.
+    pub(super) fn pushed_type(
+        self,
+        (method, body): (Def, &Body<'_>),
+        instruction: &Instruction<'_>,
+    ) -> Option<TypeId> {
+        use Opcode::*;
+        let workspace = self.workspace;
+        Some(match (instruction.opcode, instruction.variable()) {
+            (_, Some((Ldloc, number))) => {
+                self.locals(body.locals()).ok()?.get(usize::from(number))?.typed.ty
+            }
+            (_, Some((Ldarg, number))) => {
+                let flags = self.metadata.row::<rows::MethodDef>(method.token).flags();
+                match usize::from(number).checked_sub(usize::from(!flags.is_static())) {
+                    Some(position) => *workspace
+                        .types()
+                        .items(workspace.signature(method)?.parameters)
+                        .get(position)?,
+                    None => workspace.own_type(workspace.owner(method)),
+                }
+            }
+            (LdelemRef, _) => return None,
+            (
+                opcode @ (Ldfld | Ldsfld | Castclass | Isinst | UnboxAny | Ldelem | Ldobj | Call
+                | Callvirt),
+                _,
+            ) => self.result_of(opcode, instruction.token()).ok()?.ty,
+            (Ldstr, _) => TypeId::STRING,
+            _ => TypeId::UNKNOWN,
+        })
     }
 
     #[inline]
@@ -234,30 +382,36 @@ impl<'w> Operands<'w> {
         };
         Some(Callee {
             method,
-            binding: self.binding(method, signature),
+            binding: match self.binding(method) {
+                opaque @ Binding::Opaque(_) => opaque,
+                _ if signature.is_vararg() => Binding::Opaque(Reason::Pointer),
+                binding => binding,
+            },
             this: signature.has_this().then(this),
             parameters: parameters.map(|&ty| self.typed(ty, arguments).kind).collect(),
             returns: self.returned(signature, arguments),
         })
     }
 
-    fn binding(self, method: Method, signature: Signature) -> Binding {
-        let (workspace, metadata) = (self.workspace, self.workspace.metadata(method.def));
-        let name = || metadata.member_name(method.def.token);
-        if method.owner == TypeId::OBJECT && signature.parameters.is_empty() && name() == ".ctor" {
+    fn binding(self, method: Method) -> Binding {
+        let metadata = self.workspace.metadata(method.def);
+        match self.workspace.types().get(method.owner) {
+            Type::Array(..) | Type::Vector(_) => Binding::Opaque(Reason::Runtime),
+            _ if method.def.is_resolved() => self.binding_of_definition(method.def),
+            _ if method.owner == TypeId::OBJECT && is_default_constructor(metadata, method.def) => {
+                Binding::ObjectConstructor
+            }
+            _ => Binding::Opaque(Reason::Unresolved),
+        }
+    }
+
+    fn binding_of_definition(self, method: Def) -> Binding {
+        let (workspace, metadata) = (self.workspace, self.workspace.metadata(method));
+        let name = || metadata.member_name(method.token);
+        let (owner, row) = (workspace.owner(method), metadata.row::<rows::MethodDef>(method.token));
+        if workspace.own_type(owner) == TypeId::OBJECT && is_default_constructor(metadata, method) {
             return Binding::ObjectConstructor;
         }
-        if matches!(workspace.types().get(method.owner), Type::Array(..) | Type::Vector(_)) {
-            return Binding::Opaque(Reason::Runtime);
-        }
-        if !method.def.is_resolved() {
-            return Binding::Opaque(Reason::Unresolved);
-        }
-        if signature.is_vararg() {
-            return Binding::Opaque(Reason::Pointer);
-        }
-        let owner = workspace.owner(method.def);
-        let row = metadata.row::<rows::MethodDef>(method.def.token);
         if !row.impl_flags().is_il() && workspace.is_delegate(owner) {
             return match name().as_bytes() {
                 b"Invoke" => Binding::Invoke,
@@ -266,7 +420,7 @@ impl<'w> Operands<'w> {
             };
         }
         let is_sealed = || metadata.row::<rows::TypeDef>(owner.token).flags().is_sealed();
-        let may_be_remote = signature.has_this() && is_remotable(workspace, owner);
+        let may_be_remote = !row.flags().is_static() && Class::of(workspace, owner).is_remotable;
         match row.flags().is_virtual() {
             true if may_be_remote || !(row.flags().is_final() || is_sealed()) => {
                 Binding::Overridable
@@ -292,4 +446,9 @@ impl<'w> Operands<'w> {
         };
         Some(Member { home, typed: self.typed(workspace.field_type(field.def), arguments) })
     }
+}
+
+fn is_default_constructor(metadata: &Metadata, method: Def) -> bool {
+    metadata.member_name(method.token) == ".ctor"
+        && metadata.call_shape(method.token) == Some((1, false))
 }
