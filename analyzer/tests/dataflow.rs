@@ -25,6 +25,7 @@ const EXPECTED: &[(&str, &str)] = &[
     ("InLoop", "a or b"),
     ("Addressed", "unknown"),
     ("Caught", "a or b"),
+    ("Hoisted", "a"),
     ("Array", "[typeof(Values), a, unknown]"),
 ];
 
@@ -59,7 +60,9 @@ fn constants_reach_calls_through_locals_and_joins() {
         let class = workspace.find_type(module, "".into(), "Values".into()).unwrap();
         let find = |name: &'static str| workspace.members_named(class, name.into()).next().unwrap();
         for &(name, expected) in EXPECTED {
-            let method = find(name);
+            let is_body = |it: &Def| workspace.metadata(*it).member_name(it.token) == "MoveNext";
+            let method =
+                workspace.generated_methods(find(name)).find(is_body).unwrap_or(find(name));
             let flow = workspace.data_flow(method, &workspace.evidence(method).unwrap());
             let mut calls = flow.steps().filter(|it| it.instruction.opcode == Opcode::Call);
             let sink = calls.find(|it| it.instruction.token() == find("Sink").token).unwrap();

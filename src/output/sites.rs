@@ -57,10 +57,18 @@ pub(crate) fn write_method(
     method: Def,
     frame_bytes: u32,
 ) -> io::Result<()> {
-    let name = Notation::csharp(names).definition(method);
+    write_named(out, &Notation::csharp(names).definition(method), method, frame_bytes)
+}
+
+pub(crate) fn write_named(
+    out: &mut dyn Write,
+    name: &str,
+    method: Def,
+    frame_bytes: u32,
+) -> io::Result<()> {
     let frame =
         if frame_bytes > 0 { format!(", frame of {frame_bytes} bytes") } else { String::new() };
-    writeln!(out, "  {} {FAINT}{}{frame}{FAINT:#}", escape(&name), method.token)
+    writeln!(out, "  {} {FAINT}{}{frame}{FAINT:#}", escape(name), method.token)
 }
 
 pub(crate) fn write_site(
@@ -81,8 +89,13 @@ pub(crate) fn write_site(
         "    {FAINT}IL_{offset:04x}{FAINT:#} {style}{verdict:<7}{style:#} {} {remark}",
         escape(&ty)
     )?;
-    match source {
-        Some(source) => writeln!(out, " {FAINT}({}){FAINT:#}", escape(&source.to_string())),
+    end_line(out, source.map(|it| it.to_string()))
+}
+
+/// Ends a line with the place that it speaks of, if that is known.
+pub(crate) fn end_line(out: &mut dyn Write, place: Option<String>) -> io::Result<()> {
+    match place {
+        Some(place) => writeln!(out, " {FAINT}({}){FAINT:#}", escape(&place)),
         None => writeln!(out),
     }
 }

@@ -2,6 +2,7 @@
 
 mod body;
 mod cfg;
+mod comparison;
 mod instruction;
 mod live;
 mod opcode;

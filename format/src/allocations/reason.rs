@@ -50,4 +50,5 @@ reasons! {
     Overlap = "overlap", "may still be in use when the next one is allocated";
     InvalidIl = "invalid-il", "meets invalid or unverifiable IL";
     PastLimit = "past-limit", "meets a method past the limits of the analysis";
+    ConstrainedCall = "constrained-call", "is boxed for a call of a method that it inherits";
 }

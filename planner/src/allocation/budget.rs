@@ -6,6 +6,9 @@ use cilplan_model::limits;
 /// A small method can apply large summaries, so it counts as this many bytes longer.
 const ALLOWANCE: usize = 512;
 
+/// The most edges or names that one stage keeps. Time alone would allow a large method gigabytes.
+const MOST_KEPT: usize = 1 << 19;
+
 /// The steps that one stage of the analysis may still take.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Budget(usize);
@@ -18,6 +21,14 @@ impl Budget {
     #[inline]
     pub(super) fn charge(&mut self, steps: usize) {
         self.0 = self.0.saturating_sub(steps);
+    }
+
+    /// Uses up the budget if a stage keeps too many items in memory.
+    #[inline]
+    pub(super) fn keep(&mut self, items: usize) {
+        if items > MOST_KEPT {
+            self.0 = 0;
+        }
     }
 
     #[inline]

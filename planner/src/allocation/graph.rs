@@ -223,7 +223,9 @@ impl<'w> Graph<'w> {
     }
 
     pub(super) fn store(&mut self, into: &[NodeId], field: FieldKey, from: &[NodeId], op: OpIndex) {
-        if self.budget.spend(into.len().saturating_mul(from.len())).is_err() {
+        let most_added = into.len().saturating_mul(from.len());
+        self.budget.keep(self.edges.len().saturating_add(most_added));
+        if self.budget.spend(most_added).is_err() {
             return;
         }
         for &holder in into {

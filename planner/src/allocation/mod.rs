@@ -38,10 +38,13 @@ mod evaluation;
 mod evidence;
 mod flow;
 mod graph;
+mod implicit;
 mod operands;
 mod overlap;
 mod pass;
 mod prover;
+mod requests;
+mod reuse;
 mod site;
 mod size;
 mod solver;
@@ -49,7 +52,10 @@ mod steps;
 mod summary;
 mod tags;
 
+#[doc(hidden)]
+pub use implicit::{AllocatingCall, allocating_calls};
 pub(crate) use pass::pass;
 pub use pass::{Counts, module_verdicts};
-pub use prover::{Explanation, Prover, stack_requests};
+pub use prover::{Explanation, Prover};
+pub use requests::{ignored_stack_requests, stack_requests};
 pub use steps::Step;

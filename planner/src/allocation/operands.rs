@@ -234,7 +234,11 @@ impl<'w> Operands<'w> {
         Ok((pops, pushes))
     }
 
-    /// The same for `calli`.
+    pub(super) fn is_parameter(self, ty: TypeId) -> bool {
+        matches!(self.workspace.types().get(ty), Type::ClassParameter(_) | Type::MethodParameter(_))
+    }
+
+    /// How many values a `calli` pops, and whether it pushes one.
     pub(super) fn pointer_call_shape(self, token: Token) -> Result<(usize, bool), Reason> {
         let signature = self.signature(token)?;
         let parameters = self.workspace.types().items(signature.parameters).len();

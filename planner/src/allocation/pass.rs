@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Prover;
+use super::reuse::EarlierVerdicts;
 use crate::output::Output;
 use crate::pipeline::{Batch, Pass};
 use crate::{PlanOptions, Summary};
@@ -63,11 +64,16 @@ pub fn module_verdicts(
 
 pub(crate) fn pass(options: &PlanOptions) -> io::Result<Box<dyn Pass>> {
     let reached = options.entry_point.then(FxHashSet::default);
-    Ok(Box::new(AllocationPass { counts: Counts::default(), reached }))
+    Ok(Box::new(AllocationPass {
+        counts: Counts::default(),
+        earlier: EarlierVerdicts::default(),
+        reached,
+    }))
 }
 
 struct AllocationPass {
     counts: Counts,
+    earlier: EarlierVerdicts,
     /// With `--entry-point`, the methods so far: each program reaches others of a shared library.
     reached: Option<FxHashSet<(ModuleKey, Token)>>,
 }
@@ -76,7 +82,9 @@ impl Pass for AllocationPass {
     fn plan(&mut self, batch: Batch<'_>, output: Output<'_>) -> io::Result<()> {
         let workspace = output.workspace;
         let Some(reached) = &mut self.reached else {
-            return plan_modules(batch.inputs, |_| true, output, &mut self.counts);
+            let prove = |module| module_verdicts(workspace, module, |_| true);
+            let verdicts = |module| self.earlier.get_or_prove(workspace, module, || prove(module));
+            return plan_modules(batch.inputs, verdicts, output, &mut self.counts);
         };
         for group in batch.groups {
             let calls = CallGraph::new(workspace, &group.modules, Roots::EntryPoints);
@@ -85,7 +93,8 @@ impl Pass for AllocationPass {
                 .filter(|def| inputs.contains(&def.module))
                 .filter(|def| reached.insert((workspace.key(def.module), def.token)))
                 .collect();
-            plan_modules(&group.modules, |def| new.contains(&def), output, &mut self.counts)?;
+            let verdicts = |module| module_verdicts(workspace, module, |def| new.contains(&def));
+            plan_modules(&group.modules, verdicts, output, &mut self.counts)?;
         }
         Ok(())
     }
@@ -98,13 +107,13 @@ impl Pass for AllocationPass {
 
 fn plan_modules(
     modules: &[ModuleId],
-    is_wanted: impl Fn(Def) -> bool + Sync,
+    verdicts: impl Fn(ModuleId) -> Vec<MethodAllocations> + Sync,
     output: Output<'_>,
     counts: &mut Counts,
 ) -> io::Result<()> {
     let counts = Mutex::new(counts);
     modules.par_iter().with_max_len(1).try_for_each(|&module| {
-        let methods = module_verdicts(output.workspace, module, &is_wanted);
+        let methods = verdicts(module);
         let mut counts = counts.lock().unwrap_or_else(PoisonError::into_inner);
         methods.iter().flat_map(|method| &method.sites).for_each(|site| counts.add(site.verdict));
         drop(counts);

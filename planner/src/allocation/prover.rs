@@ -3,12 +3,14 @@
 use cilplan_analyzer::Workspace;
 use cilplan_analyzer::il::Body;
 use cilplan_format::allocations::{MethodAllocations, Reason, Site, Slot, Verdict};
-use cilplan_model::{Def, ModuleId, Token, limits};
+use cilplan_model::{Def, ModuleId, limits};
 use smallvec::SmallVec;
 
 use super::chain::{Event, Link};
 use super::evaluation::Evaluation;
 use super::evidence::own_body;
+use super::implicit::constrained_boxes;
+use super::requests::is_requested;
 use super::site::{Allocation, allocations_in};
 use super::size::slot_bytes;
 use super::solver::Solver;
@@ -27,18 +29,6 @@ pub struct Explanation {
     pub site: Site,
     /// The way out of the frame. There is none if it is proved, or fails on its size or on a loop.
     pub steps: Vec<Step>,
-}
-
-/// The methods of a module that carry an attribute named `StackNewAttribute`, in order.
-pub fn stack_requests(workspace: &Workspace, module: ModuleId) -> &[Token] {
-    struct Requests(Vec<Token>);
-    let module = workspace.module(module);
-    let find = || {
-        let mut owners = module.metadata().attribute_owners(None, "StackNewAttribute");
-        owners.retain(|owner| owner.is(cilplan_model::Table::MethodDef));
-        Requests(owners)
-    };
-    &module.facts(find).0
 }
 
 /// Judges allocations, one method after another. What it learns of callees stays with the
@@ -68,8 +58,18 @@ impl<'w> Prover<'w> {
         (!sites.is_empty()).then(|| MethodAllocations::new(method.token, sites, relies_on))
     }
 
-    /// The same verdicts, each with its steps. Of several ways out, it may name another.
+    /// The same verdicts, each with its steps, and among them the boxes of `constrained.` calls.
+    /// Of several ways in which an object escapes, it may name another.
     pub fn explain(&mut self, method: Def) -> Vec<Explanation> {
+        let mut all = self.explain_sites(method);
+        if let Some(body) = self.workspace.runnable_body(method) {
+            all.extend(constrained_boxes(self.workspace, method, &body));
+            all.sort_by_key(|it| it.site.offset);
+        }
+        all
+    }
+
+    fn explain_sites(&mut self, method: Def) -> Vec<Explanation> {
         let workspace = self.workspace;
         let Some(body) = allocating_body(workspace, method) else { return Vec::new() };
         let explain = |evaluation: &mut Evaluation<'_>| {
@@ -99,20 +99,9 @@ impl<'w> Prover<'w> {
         if !is_requested(workspace, method) && self.tagger.screen(method, body, screened).is_some()
         {
             let site =
-                |it: &Screened| Some(it.allocation.site(workspace, Verdict::Heap(it.escape?)));
-            if screened.iter().all(|site| site.escape.is_some()) {
+                |it: &Screened| Some(it.allocation.site(workspace, Verdict::Heap(it.reason()?)));
+            if screened.iter().all(|site| site.reason().is_some()) {
                 return Ok((screened.iter().filter_map(site).collect(), Vec::new()));
-            }
-        }
-        if std::env::var_os("STAT").is_some() {
-            for s in screened.iter().filter(|s| s.escape.is_none()) {
-                eprintln!(
-                    "SURV {} {} {} {}",
-                    workspace.identity(method.module).name,
-                    method.token,
-                    s.allocation.offset,
-                    body.code().len()
-                );
             }
         }
         let context = Context::of_verdicts(method, false);
@@ -133,10 +122,6 @@ fn rejected(
 ) -> impl Iterator<Item = Site> {
     let allocations = allocations_in(workspace, method.module, body);
     allocations.map(move |allocation| allocation.site(workspace, Verdict::Heap(reason)))
-}
-
-fn is_requested(workspace: &Workspace, method: Def) -> bool {
-    stack_requests(workspace, method.module).binary_search(&method.token).is_ok()
 }
 
 fn allocating_body(workspace: &Workspace, method: Def) -> Option<Body<'_>> {

@@ -101,11 +101,21 @@ impl Allocation {
 
     /// The site as a plan has it.
     pub(super) fn site(&self, workspace: &Workspace, verdict: Verdict) -> Site {
-        let ty = match self.form {
+        Site::new(self.offset, self.allocated_type(workspace), verdict)
+    }
+
+    /// The type of its objects, unless it may make none: the `box` of a type parameter mostly
+    /// only tests for `null`.
+    pub(super) fn certain_type(&self, workspace: &Workspace) -> Option<TypeId> {
+        let is_certain = self.form != Form::Box || workspace.is_value_type(self.ty) == Some(true);
+        is_certain.then(|| self.allocated_type(workspace))
+    }
+
+    fn allocated_type(&self, workspace: &Workspace) -> TypeId {
+        match self.form {
             Form::Vector(_) => workspace.types().intern(Type::Vector(self.ty)),
             Form::Object | Form::Box => self.ty,
-        };
-        Site::new(self.offset, ty, verdict)
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 //! Code is shared among reference-type arguments only, so the size and layout of everything are
 //! known when it is compiled. What it lacks is identity: which class, which statics, which method.
 
-use cilplan_analyzer::il::{Body, Handler, Instruction, Opcode};
+use cilplan_analyzer::il::{Body, Handler, Instruction, Opcode, Prefixed};
 use cilplan_analyzer::metadata::rows;
 use cilplan_analyzer::{Damage, Operand, Workspace};
 use cilplan_format::templates::Slot;
@@ -17,12 +17,15 @@ pub(super) fn scan(
     request: &mut dyn FnMut(u32, Slot),
 ) -> Result<(), Damage> {
     let mut scan = Scan { workspace, module, offset: 0, request };
-    let mut instructions = body.instructions();
+    let mut instructions = body.prefixed();
     while let Some(instruction) = instructions.next() {
         let instruction = instruction?;
+        if let Some(constraint) = instruction.constrained {
+            scan.constraint(constraint, &instruction);
+        }
         if instruction.opcode.operand().names_row() && may_be_open(instruction.token()) {
             scan.offset = instruction.offset;
-            scan.instruction(instruction, || instructions.clone().next()?.ok());
+            scan.instruction(*instruction, || Some(*instructions.clone().next()?.ok()?));
         }
     }
     for clause in body.clauses()? {
@@ -62,7 +65,6 @@ impl Scan<'_> {
             return;
         }
         let Some(operand) = self.open_operand(it.token()) else { return };
-        let is_struct = |ty| self.workspace.is_value_type(ty) == Some(true);
         match (it.opcode, operand) {
             (Castclass | Isinst | Unbox | UnboxAny | Mkrefany | Refanyval, Operand::Type(ty)) => {
                 self.need(Slot::Type(ty));
@@ -70,13 +72,7 @@ impl Scan<'_> {
             (Newarr | Ldelema, Operand::Type(element)) => {
                 self.need(Slot::Vtable(self.workspace.types().intern(Type::Vector(element))));
             }
-            (Box | Constrained, Operand::Type(ty)) if is_struct(ty) || self.is_missing(ty) => {
-                self.need(Slot::Vtable(ty));
-            }
-            // A static virtual method has no receiver to be dispatched on.
-            (Constrained, Operand::Type(ty)) if next().is_some_and(|it| it.opcode != Callvirt) => {
-                self.need(Slot::Type(ty));
-            }
+            (Box, Operand::Type(ty)) if self.may_be_struct(ty) => self.need(Slot::Vtable(ty)),
             (Ldtoken, Operand::Type(ty)) if next().is_some_and(|it| self.completes_typeof(it)) => {
                 self.need(Slot::ReflectionType(ty));
             }
@@ -87,6 +83,18 @@ impl Scan<'_> {
             (Newobj, Operand::Method(constructor)) => self.allocation(constructor),
             (Call | Callvirt | Jmp, Operand::Method(method)) => self.call(method, it),
             _ => {}
+        }
+    }
+
+    /// The prefix has a slot of its own, at its own offset.
+    fn constraint(&mut self, constraint: Token, instruction: &Prefixed<'_>) {
+        let Some(Operand::Type(ty)) = self.open_operand(constraint) else { return };
+        self.offset = instruction.start;
+        if self.may_be_struct(ty) {
+            self.need(Slot::Vtable(ty));
+        } else if instruction.opcode != Opcode::Callvirt {
+            // A static virtual method has no receiver to be dispatched on.
+            self.need(Slot::Type(ty));
         }
     }
 
@@ -207,7 +215,8 @@ impl Scan<'_> {
         matches!(self.workspace.types().get(ty), Type::Vector(_) | Type::Array(..))
     }
 
-    fn is_missing(&self, ty: TypeId) -> bool {
-        matches!(self.workspace.types().get(ty), Type::Named(class, _) if !class.is_resolved())
+    fn may_be_struct(&self, ty: TypeId) -> bool {
+        self.workspace.is_value_type(ty) == Some(true)
+            || matches!(self.workspace.types().get(ty), Type::Named(class, _) if !class.is_resolved())
     }
 }

@@ -2,6 +2,7 @@
 
 mod cases;
 mod commands;
+mod implicit;
 mod programs;
 mod scale;
 mod soundness;

@@ -12,9 +12,10 @@ pub(super) static RULE: Rule = Rule {
     targets: Target::ALL,
     summary: "An allocation in a `[StackNew]` method that is not proved to stay in its frame",
     cause: "An attribute named `StackNewAttribute`, in any namespace, asks that the method's own \
-        `new` objects, arrays and boxes stay off the heap. This one may outlive the frame, be in \
-        use when the next one is made, or not fit a slot. A runtime must then guard it or put it \
-        on the heap.\n\n\
+        `new` objects, arrays and boxes stay off the heap, in its lambdas, local functions, \
+        iterator and `async` body too. This one may outlive the frame, be in use when the next one \
+        is made, or not fit a slot. A runtime must then guard it or put it on the heap. A struct \
+        is also boxed for a call of a method that it inherits, such as `GetHashCode`.\n\n\
         Code that cannot be seen counts as keeping all that it is given: a missing reference, a \
         reference assembly, native code, or a virtual call whose target is unknown.",
     cure: "Change the step that lets the object out, or move the allocation to a method without \
@@ -30,7 +31,8 @@ fn check(cx: &ModuleContext<'_>, out: &mut Drafts) {
         for Explanation { site, steps, .. } in prover.explain(method) {
             let Some(reason) = site.verdict.reason() else { continue };
             let ty = Notation::csharp(cx.workspace).within(method).ty(site.ty);
-            let message = format!("`{ty}`, allocated in `{}`, {reason}", cx.name(token));
+            let message =
+                format!("`{ty}`, allocated in `{}`, {reason}", cx.workspace.user_name(method));
             let finding = out.add(Site::at(method, site.offset), message);
             finding.key(Notation::exact(cx.workspace).ty(site.ty));
             for step in steps {

@@ -47,10 +47,13 @@ impl Flow {
         budget: &mut Budget,
     ) -> Result<Predecessors, Reason> {
         let mut predecessors = vec![SmallVec::new(); self.block_count()];
+        let mut count = 0;
         predecessors[1].push(Edge { block: 0, is_exceptional: false });
         self.graph.try_for_each_edge(|Edges { from, to, is_exceptional, .. }| {
             let edge = |block: usize| Edge { block: block as u32 + 1, is_exceptional };
             predecessors[to + 1].extend(from.clone().map(edge));
+            count += from.len();
+            budget.keep(count);
             budget.spend(from.len())
         })?;
         Ok(predecessors)

@@ -101,6 +101,7 @@ impl Flow {
                     joins.push((name, renamer.latest(edge.block, var)));
                 }
             }
+            budget.keep(joins.len());
             budget.spend(joins.len() - before)?;
         }
         Ok(joins)

@@ -66,7 +66,7 @@ impl Scan<'_, '_> {
         let (is_followed, result) = self.survey(pops);
         let allocation = Allocation::at(self.operands, instruction);
         let location = match allocation {
-            Some(allocation) => self.allocate(allocation),
+            Some(allocation) => self.allocate(allocation, false),
             None if is_followed => self.buffers.frame.locations.add(Kind::Cell, false),
             None => {
                 self.buffers.frame.discard(pops);
@@ -295,13 +295,14 @@ impl Scan<'_, '_> {
         let frame = &mut self.buffers.frame;
         let is_stored = matches!(sink.reason, Reason::Stored | Reason::Held);
         match if sink.is_inside { frame.inside(argument) } else { argument } {
+            Value::Is(to) if is_stored && frame.locations.kind(to) == Kind::Cell => {
+                frame.locations.store(from, to);
+            }
             Value::Is(to) | Value::Within(to) if !frame.locations.is_local(to) => {
                 frame.locations.escape(from, sink.reason);
             }
             Value::Outside => frame.locations.escape(from, sink.reason),
-            Value::Is(to) | Value::Within(to)
-                if !is_stored || matches!(frame.locations.kind(to), Kind::Argument { .. }) =>
-            {
+            Value::Within(to) if matches!(frame.locations.kind(to), Kind::Argument { .. }) => {
                 frame.locations.connect(from, to, Flow::Because(sink.reason));
             }
             container if is_stored => self.store(Value::Is(from), container),

@@ -95,6 +95,10 @@ impl Locations {
         self.states[location.0 as usize].escape
     }
 
+    pub(super) fn take_escape(&mut self, location: Location) -> Option<Reason> {
+        self.states[location.0 as usize].escape.take()
+    }
+
     pub(super) fn is_local(&self, location: Location) -> bool {
         self.escape_of(location).is_none()
     }

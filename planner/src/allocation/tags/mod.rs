@@ -32,8 +32,17 @@ const DEEPEST: usize = 24;
 pub(super) struct Screened {
     pub(super) allocation: Allocation,
     pub(super) escape: Option<Reason>,
+    /// Whether it has no slot even if it stays local.
+    has_variable_size: bool,
     /// Whether its class may settle a virtual call that another object is passed to.
     pub(super) settles_calls: bool,
+}
+
+impl Screened {
+    /// Why it can have no proof, if that is clear.
+    pub(super) fn reason(&self) -> Option<Reason> {
+        self.escape.or(self.has_variable_size.then_some(Reason::VariableSize))
+    }
 }
 
 /// A parameter of a method. `this` is the first.

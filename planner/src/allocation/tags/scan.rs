@@ -1,7 +1,7 @@
 //! The forward pass over one body. It settles all but the calls, and resolves next to nothing.
 
 use cilplan_analyzer::Workspace;
-use cilplan_analyzer::il::{Body, Flow as Control, Opcode, Prefixed};
+use cilplan_analyzer::il::{Body, Flow as Control, Instruction, Opcode, Prefixed};
 use cilplan_format::allocations::Reason;
 use cilplan_model::{Def, TypeId};
 
@@ -91,22 +91,17 @@ impl<'a, 'w> Scan<'a, 'w> {
     pub(super) fn tag(&mut self) -> Tag {
         let (locations, mut tag) = (&mut self.buffers.frame.locations, Tag::default());
         let Some(Subject { location, result, .. }) = self.subject else { return tag };
-        tag.escape = locations.escape_of(location);
-        if tag.escape.is_none() {
-            tag.result =
-                locations.escape_with(location, (result, Reason::Returned)).map(|reason| {
-                    if reason == Reason::Returned { Flow::Copied } else { Flow::Because(reason) }
-                });
-            let mut sinks = locations.all().filter_map(|other| {
-                let Kind::Argument { position, is_inside } = locations.kind(other) else {
-                    return None;
-                };
-                let reason = locations.escape_with(location, (other, Reason::Stored))?;
-                Some(Sink { position, is_inside, reason })
-            });
-            tag.sinks = [sinks.next(), sinks.next()];
-        }
-        tag
+        // What it flowed into before it escaped may give the caller an earlier reason.
+        tag.escape = locations.take_escape(location);
+        tag.result = locations.escape_with(location, (result, Reason::Returned)).map(|reason| {
+            if reason == Reason::Returned { Flow::Copied } else { Flow::Because(reason) }
+        });
+        let mut sinks = locations.all().filter_map(|other| {
+            let Kind::Argument { position, is_inside } = locations.kind(other) else { return None };
+            let reason = locations.escape_with(location, (other, Reason::Stored))?;
+            Some(Sink { position, is_inside, reason })
+        });
+        Tag { sinks: [sinks.next(), sinks.next()], ..tag }
     }
 
     fn pass(&mut self) -> Option<()> {
@@ -159,7 +154,6 @@ impl<'a, 'w> Scan<'a, 'w> {
                 return Some(());
             }
             Ldnull => Value::Null,
-            Ldstr | Ldsfld => Value::Outside,
             Dup => {
                 let top = frame.pop();
                 frame.stack.extend([top, top]);
@@ -190,9 +184,12 @@ impl<'a, 'w> Scan<'a, 'w> {
             Call | Callvirt | Calli => return self.call(instruction),
             Newobj => self.construct(instruction)?,
             Newarr | Box => self.wrap(instruction)?,
-            _ => {
-                self.other(instruction.opcode);
-                return Some(());
+            opcode => {
+                self.consume(opcode);
+                if opcode.pushes() != Some(1) {
+                    return Some(());
+                }
+                Value::Outside
             }
         };
         self.buffers.frame.stack.push(Operand { value, producer: Some(instruction.offset) });
@@ -200,7 +197,7 @@ impl<'a, 'w> Scan<'a, 'w> {
     }
 
     #[inline(always)]
-    fn other(&mut self, opcode: Opcode) {
+    fn consume(&mut self, opcode: Opcode) {
         use Opcode::*;
         match (opcode, self.subject) {
             (Ret, Some(subject)) if self.returns_value => {
@@ -213,9 +210,6 @@ impl<'a, 'w> Scan<'a, 'w> {
             (Stsfld, _) => self.pop_escaping(Reason::StaticField),
             (ConvI | ConvU | Mkrefany, _) => self.pop_escaping(Reason::Pointer),
             _ => self.buffers.frame.discard(opcode.pops().unwrap_or(0).into()),
-        }
-        if opcode.pushes() == Some(1) {
-            self.buffers.frame.stack.push(Operand::untyped(Value::Outside));
         }
     }
 
@@ -256,10 +250,13 @@ impl<'a, 'w> Scan<'a, 'w> {
         }
     }
 
-    pub(super) fn allocate(&mut self, allocation: Allocation) -> Location {
+    pub(super) fn allocate(&mut self, allocation: Allocation, has_variable_size: bool) -> Location {
         let Buffers { frame, sites, .. } = &mut *self.buffers;
         let location = frame.locations.add(Kind::Site(sites.len() as u32), self.subject.is_none());
-        sites.push((Screened { allocation, escape: None, settles_calls: false }, location));
+        sites.push((
+            Screened { allocation, escape: None, has_variable_size, settles_calls: false },
+            location,
+        ));
         if let Some(reason) = allocation.inherent_escape {
             frame.locations.escape(location, reason);
         }
@@ -268,9 +265,13 @@ impl<'a, 'w> Scan<'a, 'w> {
 
     /// `newarr` or `box`.
     fn wrap(&mut self, instruction: &Prefixed<'_>) -> Option<Value> {
-        let operand = self.buffers.frame.pop().value;
+        let Operand { value: operand, producer } = self.buffers.frame.pop();
         let allocation = Allocation::at(self.operands, instruction)?;
-        let location = self.allocate(allocation);
+        let has_variable_size = match allocation.form {
+            Form::Box => self.operands.is_parameter(allocation.ty),
+            _ => producer.and_then(|it| self.body.instruction_at(it)).is_some_and(is_computed),
+        };
+        let location = self.allocate(allocation, has_variable_size);
         if let (Form::Box, Value::Is(boxed)) = (allocation.form, operand) {
             // Boxing a reference gives that same reference.
             let is_copy = self.operands.workspace.is_value_type(allocation.ty) == Some(true);
@@ -279,4 +280,11 @@ impl<'a, 'w> Scan<'a, 'w> {
         }
         Some(Value::Is(location))
     }
+}
+
+/// Whether an instruction gives a number that is surely no constant.
+fn is_computed(instruction: Instruction<'_>) -> bool {
+    use Opcode::*;
+    matches!(instruction.opcode, ConvI4 | Add | Sub | Mul | Ldfld | Ldsfld | Call | Callvirt)
+        || matches!(instruction.variable(), Some((Ldarg, _)))
 }
