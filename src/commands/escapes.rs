@@ -21,9 +21,10 @@ use crate::terminal::{self, FAINT, escape};
 /// The methods that are explained side by side, and then printed.
 const METHODS_AT_ONCE: usize = 4096;
 
-const MEANING: &str = "`stack` means proved never to outlive its frame, so that a runtime which \
-    follows the plan can keep it there. Stock .NET and Mono take no such verdicts: they use the \
-    heap unless their own JIT decides otherwise.";
+const MEANING: [&str; 2] = [
+    "`stack` means proved never to outlive its frame, so a runtime that follows a plan can keep it there.",
+    "Stock .NET and Mono take no such verdicts: they use the heap, unless their own JIT decides otherwise.",
+];
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -70,8 +71,10 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         Ok(())
     })?;
     match (has_listed, args.format) {
-        (true, Format::Text) => writeln!(terminal::styled_stdout(), "\n{FAINT}{MEANING}{FAINT:#}")?,
-        (true, Format::Jsonl) => terminal::note(MEANING),
+        (true, Format::Text) => {
+            writeln!(terminal::styled_stdout(), "\n{FAINT}{}{FAINT:#}", MEANING.join("\n"))?
+        }
+        (true, Format::Jsonl) => terminal::note(MEANING.join(" ")),
         _ if status != Status::FINE => {}
         _ if args.filter.is_given() => terminal::note(
             "no method that allocates matches --name; to match a part of a name, use *Part*",

@@ -18,7 +18,10 @@ impl Workspace {
     pub fn data_flow<'a>(&self, method: Def, body: &Body<'a>) -> DataFlow<'a> {
         let mut interpreter = Interpreter::new(self, method, body);
         let mut graph = ControlFlowGraph::default();
-        graph.rebuild(body, |instruction| interpreter.survey(instruction));
+        let mut previous = Opcode::Nop;
+        graph.rebuild(body, |instruction| {
+            interpreter.survey(instruction, std::mem::replace(&mut previous, instruction.opcode));
+        });
         interpreter.flow.loops = graph.loops();
 
         let mut carried = FxHashMap::<usize, Vec<Value>>::default();
@@ -119,10 +122,11 @@ impl<'w, 'a> Interpreter<'w, 'a> {
         (number < end).then_some((opcode, number))
     }
 
-    fn survey(&mut self, instruction: &Instruction<'_>) {
+    fn survey(&mut self, instruction: &Instruction<'_>, previous: Opcode) {
         let Some((opcode, number)) = self.variable(instruction) else { return };
         let variable = &mut self.variables[number];
         match opcode {
+            _ if instruction.opcode == Opcode::Stfld && previous == Opcode::Ldnull => {}
             Opcode::Starg | Opcode::Stloc => variable.last_assigned = instruction.offset,
             Opcode::Ldarga | Opcode::Ldloca => {
                 variable.first_addressed = variable.first_addressed.min(instruction.offset);
@@ -196,6 +200,8 @@ impl<'w, 'a> Interpreter<'w, 'a> {
         let declared = variable.declared;
         match (opcode, operands) {
             (Opcode::Ldarg | Opcode::Ldloc, _) => self.load(number, offset),
+            // A state machine clears its fields where their scopes end.
+            (Opcode::Stloc, [_, Value { source: Source::Null, .. }]) => Value::UNKNOWN,
             (Opcode::Starg | Opcode::Stloc, &[.., mut stored]) => {
                 if stored.ty == TypeId::UNKNOWN {
                     stored.ty = declared;

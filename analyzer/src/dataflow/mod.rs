@@ -2,7 +2,8 @@
 //!
 //! One forward pass gives every operand a [`Value`], which is a static type and a [`Source`]. Values
 //! keep their source through `dup`, casts, boxing, locals and arguments, but not through calls, nor
-//! through fields other than the locals of a state machine. Where paths bring different values, [`DataFlow::alternatives`] lists them.
+//! through fields other than the locals of a state machine. Where paths bring different values,
+//! [`DataFlow::alternatives`] lists them.
 //!
 //! ```no_run
 //! # use cilplan_analyzer::{Workspace, dataflow::Source, il::Opcode};

@@ -7,7 +7,7 @@ use cilplan_model::{Def, limits};
 use smallvec::{SmallVec, smallvec};
 
 use super::class::implementation;
-use super::evaluation::{Evaluation, Halt, Lookup};
+use super::evaluation::{Evaluation, Halt, IdleCells, Lookup};
 use super::flow::{Arguments, Exact, FieldKey, Op, Target, Var};
 use super::graph::{Cause, Escape, NodeId, Nodes};
 use super::summary::{Context, FOLLOWED_ARGUMENTS, Leak, Place, Root, Summary};
@@ -33,6 +33,9 @@ impl Evaluation<'_> {
             return Ok(());
         };
         let actuals = self.actuals(arguments);
+        if self.cells != IdleCells::Followed {
+            self.drop_idle_cells(&actuals);
+        }
         let mut cases = Cases::new();
         match op {
             _ if !actuals.iter().any(|nodes| self.may_be_local(nodes)) => {
@@ -65,6 +68,19 @@ impl Evaluation<'_> {
         {
             let actuals = self.actuals(arguments);
             self.lose(&actuals, reason, to);
+        }
+    }
+
+    /// Lets the idle cells among the arguments escape. A struct's method that is given something
+    /// else is likely to store it, so its receiver is kept.
+    fn drop_idle_cells(&mut self, actuals: &Actuals) {
+        let is_busy = |&id: &NodeId| self.graph.is_local(id) && !self.graph.is_idle_cell(id);
+        let keeps_receiver = actuals.iter().flatten().any(is_busy);
+        let dropped = actuals.iter().skip(keeps_receiver.into()).flatten().copied();
+        let dropped: Nodes = dropped.filter(|&id| self.graph.is_idle_cell(id)).collect();
+        for id in dropped {
+            self.graph.escape(id, Escape::at(self.op, Reason::Stored));
+            (self.cells, self.graph.has_lost_by_store) = (IdleCells::Dropped, false);
         }
     }
 

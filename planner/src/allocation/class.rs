@@ -12,18 +12,11 @@ use super::operands::Operands;
 /// A class with more fields than this has them all taken as one.
 const DISTINCT_FIELDS: usize = 64;
 
-#[derive(Clone, Debug, Default)]
 pub(super) struct Class {
     /// Why its objects escape whatever the code does with them.
     pub(super) inherent_escape: Option<Reason>,
     pub(super) is_struct: bool,
     pub(super) is_delegate: bool,
-    /// Whether a reference of this type may be a remoting proxy.
-    pub(super) is_remotable: bool,
-    /// Its instance fields, inherited ones included, as far as they are told apart.
-    pub(super) fields: SmallVec<[FieldKey; 4]>,
-    /// The nearest of itself and its ancestors that takes up room in an object.
-    pub(super) last_with_fields: Option<Def>,
 }
 
 impl Class {
@@ -32,15 +25,9 @@ impl Class {
     }
 
     fn derive(workspace: &Workspace, def: Def, parent: Option<&Self>) -> Self {
-        let mut class = parent.cloned().unwrap_or_default();
-        let metadata = workspace.metadata(def);
-        let flags = metadata.row::<rows::TypeDef>(def.token).flags();
         let is_struct = workspace.is_value_type(workspace.own_type(def)) == Some(true);
-        (class.is_struct, class.is_delegate) = (is_struct, workspace.is_delegate(def));
-        class.is_remotable |=
-            parent.is_none() && workspace.is_named(def, "System", "MarshalByRefObject");
-
         let own_escape = || {
+            let flags = workspace.metadata(def).row::<rows::TypeDef>(def.token).flags();
             if !is_struct && declares_finalizer(workspace, def) {
                 Some(Reason::Finalizer)
             } else if !workspace.ancestry(def).is_complete && !is_struct {
@@ -50,21 +37,51 @@ impl Class {
                     .then_some(Reason::Runtime)
             }
         };
-        class.inherent_escape = class.inherent_escape.or_else(own_escape);
+        let inherent_escape = parent.and_then(|it| it.inherent_escape).or_else(own_escape);
+        Self { inherent_escape, is_struct, is_delegate: workspace.is_delegate(def) }
+    }
+}
 
-        let mut fields = instance_fields(workspace, def).peekable();
-        if fields.peek().is_some()
-            || flags.has_explicit_layout()
+/// The instance fields of a class, inherited ones included.
+#[derive(Clone, Default)]
+pub(super) struct Fields {
+    /// Those that are told apart.
+    pub(super) keys: SmallVec<[FieldKey; 4]>,
+    /// The nearest of the class and its ancestors that takes up room in an object.
+    pub(super) last_declarer: Option<Def>,
+}
+
+impl Fields {
+    pub(super) fn of(workspace: &Workspace, class: Def) -> &Self {
+        workspace.inherited(class, Self::derive)
+    }
+
+    fn derive(workspace: &Workspace, def: Def, parent: Option<&Self>) -> Self {
+        let (mut all, metadata) = (parent.cloned().unwrap_or_default(), workspace.metadata(def));
+        let is_explicit = metadata.row::<rows::TypeDef>(def.token).flags().has_explicit_layout();
+        let mut own = instance_fields(workspace, def).peekable();
+        if own.peek().is_some()
+            || is_explicit
             || metadata.rows_of::<rows::ClassLayout>(def.token).count() > 0
         {
-            class.last_with_fields = Some(def);
+            all.last_declarer = Some(def);
         }
-        if !is_struct && !flags.has_explicit_layout() {
-            let room = DISTINCT_FIELDS - class.fields.len();
-            class.fields.extend(fields.take(room).map(FieldKey::of));
+        if !is_explicit && !Class::of(workspace, def).is_struct {
+            let room = DISTINCT_FIELDS - all.keys.len();
+            all.keys.extend(own.take(room).map(FieldKey::of));
         }
-        class
+        all
     }
+}
+
+/// Whether a reference of a type may be a remoting proxy.
+pub(super) fn is_remotable(workspace: &Workspace, class: Def) -> bool {
+    struct IsRemotable(bool);
+    let derive = |workspace: &Workspace, def, parent: Option<&IsRemotable>| {
+        let is_root = || workspace.is_named(def, "System", "MarshalByRefObject");
+        IsRemotable(parent.map_or_else(is_root, |it| it.0))
+    };
+    workspace.inherited(class, derive).0
 }
 
 pub(super) fn instance_fields(workspace: &Workspace, ty: Def) -> impl Iterator<Item = Def> {
@@ -91,7 +108,7 @@ pub(super) fn sealed_implementation(
     let workspace = operands.workspace;
     let is_sealed = |class: Def| {
         workspace.metadata(class).row::<rows::TypeDef>(class.token).flags().is_sealed()
-            && !Class::of(workspace, class).is_remotable
+            && !is_remotable(workspace, class)
     };
     let class = match workspace.types().get(receiver) {
         Type::Named(class, _) if class.is_resolved() && is_sealed(class) => class,

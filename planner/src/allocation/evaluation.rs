@@ -11,7 +11,7 @@ use cilplan_format::allocations::Reason;
 use cilplan_model::Def;
 use rustc_hash::FxHashMap;
 
-use super::class::Class;
+use super::class::Fields;
 use super::flow::{Exact, Flow, Op, Purpose, Scratch, Var};
 use super::graph::{Escape, Graph, Node, NodeId, Nodes, OpIndex};
 use super::summary::{Context, Leak, Place, Root, Store, Summary};
@@ -24,6 +24,20 @@ const LOCAL_SWEEP: u32 = 1;
 pub(super) enum Halt {
     Needs(Context),
     Fails(Reason),
+}
+
+/// What becomes of a cell that holds nothing local when its address is passed to a call.
+///
+/// Such a cell mostly has nothing to do with what is watched, but can be passed on through a whole
+/// program. To let it escape is sound, and matters only if something is then stored in it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum IdleCells {
+    /// It will escape. None has yet.
+    Unmet,
+    /// Some have escaped. If a store now lets something watched escape, the evaluation starts over.
+    Dropped,
+    /// It is followed like any object.
+    Followed,
 }
 
 /// Gives a summary if it is there.
@@ -49,6 +63,7 @@ pub(super) struct Evaluation<'w> {
     pub(super) op: OpIndex,
     position: usize,
     purpose: Purpose,
+    pub(super) cells: IdleCells,
     variables: Vec<Contents>,
     returned: Nodes,
     /// What the callees of each step allocate.
@@ -67,6 +82,7 @@ impl<'w> Evaluation<'w> {
             op: 0,
             position: 0,
             purpose: Purpose::Verdicts,
+            cells: IdleCells::Followed,
             variables: Vec::new(),
             returned: Nodes::new(),
             fresh: FxHashMap::default(),
@@ -91,6 +107,12 @@ impl<'w> Evaluation<'w> {
             (self.purpose, screened),
             scratch,
         )?;
+        self.begin(if context.explains { IdleCells::Followed } else { IdleCells::Unmet });
+        Ok(())
+    }
+
+    fn begin(&mut self, cells: IdleCells) {
+        self.cells = cells;
         self.graph.reset(&self.flow.components.watched, self.flow.budget);
         self.variables.clear();
         self.variables.resize(self.flow.variables().len(), Contents::default());
@@ -101,7 +123,6 @@ impl<'w> Evaluation<'w> {
         self.fresh.clear();
         self.summary = Summary::default();
         self.position = 0;
-        Ok(())
     }
 
     pub(super) fn run(&mut self, lookup: &mut Lookup<'_>) -> Result<(), Halt> {
@@ -112,6 +133,9 @@ impl<'w> Evaluation<'w> {
                     self.step(component, lookup)?;
                 }
                 self.position += 1;
+                if self.cells == IdleCells::Dropped && self.graph.has_lost_by_store {
+                    self.begin(IdleCells::Followed);
+                }
             }
             if self.graph.sweep != LOCAL_SWEEP && !self.graph.is_stale {
                 return Ok(());
@@ -197,7 +221,7 @@ impl<'w> Evaluation<'w> {
         let mut node = Node::new(Place::at(Root::Fresh(exact)));
         node.exact = exact;
         node.fields = Some(match exact {
-            Some(Exact::Class(class)) => &Class::of(self.workspace, class).fields,
+            Some(Exact::Class(class)) => &Fields::of(self.workspace, class).keys,
             _ => &[],
         });
         node

@@ -116,6 +116,8 @@ pub(super) struct Graph<'w> {
     pub(super) sweep: u32,
     /// Whether something has changed since this sweep read it.
     pub(super) is_stale: bool,
+    /// Set when a store lets something escape that is watched, or that the caller can reach.
+    pub(super) has_lost_by_store: bool,
     /// For each component, how many of its watched nodes have not escaped.
     watched: Vec<u32>,
     pub(super) budget: Budget,
@@ -154,6 +156,15 @@ impl<'w> Graph<'w> {
 
     pub(super) fn is_local(&self, id: NodeId) -> bool {
         self.node(id).escape.is_none()
+    }
+
+    /// Whether a node is a local cell that holds nothing local, and that no caller can reach.
+    pub(super) fn is_idle_cell(&self, id: NodeId) -> bool {
+        let node = self.node(id);
+        node.is_cell
+            && self.is_local(id)
+            && !node.is_exposed
+            && node.edges.iter().all(|edge| !self.is_local(edge.to))
     }
 
     /// Adds a node to a set, and tells whether it is new there.
@@ -282,6 +293,8 @@ impl<'w> Graph<'w> {
 
     fn mark_escaped(&mut self, id: NodeId, escape: Escape) {
         let node = &mut self.nodes[id.index()];
+        self.has_lost_by_store |= matches!(escape.reason, Reason::Stored | Reason::Held)
+            && (node.watched_in.is_some() || node.is_exposed);
         node.escape = Some(escape);
         if let Some(component) = node.watched_in {
             self.watched[component as usize] -= 1;

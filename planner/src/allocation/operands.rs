@@ -10,7 +10,7 @@ use cilplan_format::allocations::Reason;
 use cilplan_model::{Arguments, Def, Method, ModuleId, Primitive, Table, Token, Type, TypeId};
 use smallvec::SmallVec;
 
-use super::class::Class;
+use super::class::is_remotable;
 use super::flow::{FieldKey, Target};
 
 /// What a value can have to do with objects.
@@ -424,7 +424,7 @@ impl<'w> Operands<'w> {
             };
         }
         let is_sealed = || metadata.row::<rows::TypeDef>(owner.token).flags().is_sealed();
-        let may_be_remote = !row.flags().is_static() && Class::of(workspace, owner).is_remotable;
+        let may_be_remote = !row.flags().is_static() && is_remotable(workspace, owner);
         match row.flags().is_virtual() {
             true if may_be_remote || !(row.flags().is_final() || is_sealed()) => {
                 Binding::Overridable

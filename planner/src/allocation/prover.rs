@@ -11,15 +11,12 @@ use super::evaluation::Evaluation;
 use super::evidence::own_body;
 use super::implicit::constrained_boxes;
 use super::requests::is_requested;
-use super::site::{Allocation, allocations_in};
+use super::site::{Allocation, allocations_in, last_possible_site};
 use super::size::slot_bytes;
 use super::solver::Solver;
 use super::steps::{Step, describe};
 use super::summary::Context;
 use super::tags::{Screened, Tagger};
-
-/// The first bytes of `newobj`, `box` and `newarr`. A body that has none is not even decoded.
-const ALLOCATING: [u8; 3] = [0x73, 0x8C, 0x8D];
 
 /// The verdict on a site, and how its object escapes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -126,8 +123,7 @@ fn rejected(
 
 fn allocating_body(workspace: &Workspace, method: Def) -> Option<Body<'_>> {
     let body = workspace.module(method.module).image().body(method.token).ok()??;
-    let [newobj, boxing, newarr] = ALLOCATING;
-    memchr::memchr3(newobj, boxing, newarr, body.code()).map(|_| body)
+    last_possible_site(&body).map(|_| body)
 }
 
 fn judge(evaluation: &mut Evaluation<'_>, screened: &[Screened]) -> Vec<Site> {

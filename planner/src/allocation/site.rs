@@ -119,6 +119,11 @@ impl Allocation {
     }
 }
 
+/// The offset of the last byte that can be a `newobj`, `box` or `newarr`. Nothing is decoded.
+pub(super) fn last_possible_site(body: &Body<'_>) -> Option<u32> {
+    memchr::memrchr3(0x73, 0x8C, 0x8D, body.code()).map(|offset| offset as u32)
+}
+
 /// The allocations of a body that cannot be translated, as far as it can be decoded.
 pub(super) fn allocations_in(
     workspace: &Workspace,

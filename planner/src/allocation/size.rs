@@ -5,7 +5,7 @@ use cilplan_analyzer::metadata::rows;
 use cilplan_format::allocations::{Reason, SLOT_ALIGNMENT};
 use cilplan_model::{Arguments, Def, Primitive, Type, TypeId, limits};
 
-use super::class::{Class, instance_fields};
+use super::class::{Fields, instance_fields};
 use super::site::{Allocation, Form};
 
 const WORD: u32 = 8;
@@ -53,7 +53,7 @@ impl Ruler<'_> {
         }
         let mut bytes = OBJECT_HEADER;
         let mut ancestors = workspace.ancestors(ty, class.module);
-        let mut next = Class::of(workspace, class).last_with_fields;
+        let mut next = Fields::of(workspace, class).last_declarer;
         while let Some(def) = next {
             // Only a generic ancestor is worth the climb that finds its arguments.
             let arguments =
@@ -64,9 +64,8 @@ impl Ruler<'_> {
                     ),
                 };
             bytes = small(bytes + self.fields(def, Arguments::of_class(arguments), 0)?)?;
-            next = workspace
-                .parent_class(def)
-                .and_then(|it| Class::of(workspace, it).last_with_fields);
+            next =
+                workspace.parent_class(def).and_then(|it| Fields::of(workspace, it).last_declarer);
             // CoreCLR counts the inherited fields twice under stated offsets.
             if next.is_some() && has_explicit_layout(workspace, def) {
                 return Err(Reason::VariableSize);

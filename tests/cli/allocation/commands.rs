@@ -105,6 +105,10 @@ fn escapes_follows_an_object_across_assemblies() {
           1. Program.Shipped passes it to `Program.Ship` (./Requests.cs:42)
           2. Program.Ship passes it to `Geometry.Remember` (./Requests.cs:47)
           3. Geometry.Remember stores it in the static field `Geometry.last` (./Library.cs:12)
+        IL_0006 call    Crate..ctor can allocate int[] (./Requests.cs:40)
+
+    `stack` means proved never to outlive its frame, so a runtime that follows a plan can keep it there.
+    Stock .NET and Mono take no such verdicts: they use the heap, unless their own JIT decides otherwise.
     ");
 }
 

@@ -5,9 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use assert_cmd::Command;
+use serde_json::Value;
 
 use super::programs::Programs;
-use crate::support::{Outcome, cilplan, dotnet_root};
+use crate::support::{Outcome, Planned, cilplan, dotnet_root};
 
 const PROGRAMS: usize = 160;
 const RUNTIME_CONFIGURATION: &str = r#"{"runtimeOptions": {
@@ -41,9 +42,16 @@ fn no_proved_object_outlives_its_frame_or_meets_the_next() {
 
     for (name, option) in [("debug", "-optimize-"), ("release", "-optimize+")] {
         let plain = compile(&directory.path().join(name), &programs.plain, option);
-        let rows = Outcome::of(cilplan().args(["escapes", "--format", "jsonl"]).arg(plain))
+        let rows = Outcome::of(cilplan().args(["escapes", "--format", "jsonl"]).arg(&plain))
             .exits(0)
             .rows();
+        // A plan takes shortcuts that `escapes` does not, which may cost a proof but never add one.
+        let planned = Planned::new([plain.to_str().unwrap()]).rows("allocations");
+        let (planned, explained) = (proved_sites(&planned), proved_sites(&rows));
+        assert_eq!(&planned - &explained, BTreeSet::new(), "proved by the plan alone");
+        let missed = (&explained - &planned).len();
+        println!("{name}: the plan misses {missed} of {} proofs", explained.len());
+        assert!(missed * 100 <= explained.len());
         let proved: BTreeSet<u64> = (rows.iter())
             .filter(|row| {
                 row["verdict"] == "stack" && row["file"].as_str().unwrap().ends_with("Programs.cs")
@@ -56,6 +64,11 @@ fn no_proved_object_outlives_its_frame_or_meets_the_next() {
         assert_eq!(Vec::from_iter(&proved & &overlap), [0; 0], "lines whose objects overlap");
         assert!(tried > 1000, "too little is proved for the test to mean much");
     }
+}
+
+fn proved_sites(rows: &[Value]) -> BTreeSet<String> {
+    let proved = rows.iter().filter(|row| row["verdict"] == "stack");
+    proved.map(|row| format!("{} at {}", row["token"], row["offset"])).collect()
 }
 
 fn dotnet() -> Command {

@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::machine::{Known, Machine, Value};
 use super::{Arguments, Exact, FieldKey, Op, Target, Var};
-use crate::allocation::class::{Class, implementation, sealed_implementation};
+use crate::allocation::class::{implementation, is_remotable, sealed_implementation};
 use crate::allocation::operands::{Binding, Callee, Kind, Route, Typed};
 use crate::allocation::site::Allocation;
 
@@ -95,7 +95,7 @@ impl Machine<'_, '_> {
                 let callee = self.operands.callee(token)?;
                 let workspace = self.operands.workspace;
                 let may_be_remote = callee.binding == Binding::Overridable
-                    && Class::of(workspace, workspace.owner(callee.method.def)).is_remotable;
+                    && is_remotable(workspace, workspace.owner(callee.method.def));
                 (!may_be_remote).then(|| callee.route(false))
             }
             Known::VirtualFunction(token, of) if of == receiver => {

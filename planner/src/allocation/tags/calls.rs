@@ -93,7 +93,7 @@ impl Scan<'_, '_> {
         mut tag_of: impl FnMut(Parameter) -> Result<Tag, Untagged>,
     ) -> Result<(), Untagged> {
         for index in 0..self.buffers.calls.len() {
-            if self.is_settled() {
+            if self.buffers.frame.locations.is_settled() {
                 break;
             }
             let Call { callee, arguments, result } = self.buffers.calls[index].clone();

@@ -112,6 +112,8 @@ impl Frame {
         let Variable { value, place, cell } = *self.variable(number);
         match (cell, place.map(|place| self.carried[usize::from(place)])) {
             (Some(cell), _) => Value::Is(cell),
+            // In a loop, it may be assigned later in the code.
+            (None, None | Some(Value::Null)) if value == Value::Null => Value::Unknown,
             (None, None | Some(Value::Null)) => value,
             (None, Some(carried)) => carried,
         }

@@ -38,7 +38,9 @@ impl Flow {
 struct State {
     kind: Kind,
     escape: Option<Reason>,
-    /// Whether it is, or holds, something that the scan is about.
+    /// Whether the scan is about it.
+    is_subject: bool,
+    /// Whether it is or holds a subject.
     is_watched: bool,
     /// The latest of the edges into it.
     last_edge: Option<u32>,
@@ -57,16 +59,21 @@ pub(super) struct Locations {
     edges: Vec<Edge>,
     /// What the latest escape took with it.
     escaped: Vec<Location>,
+    /// How many subjects have not escaped.
+    open: u32,
 }
 
 impl Locations {
     pub(super) fn clear(&mut self) {
         self.states.clear();
         self.edges.clear();
+        self.open = 0;
     }
 
-    pub(super) fn add(&mut self, kind: Kind, is_watched: bool) -> Location {
-        self.states.push(State { kind, escape: None, is_watched, last_edge: None });
+    pub(super) fn add(&mut self, kind: Kind, is_subject: bool) -> Location {
+        let is_watched = is_subject;
+        self.open += u32::from(is_subject);
+        self.states.push(State { kind, escape: None, is_subject, is_watched, last_edge: None });
         Location(self.states.len() as u32 - 1)
     }
 
@@ -97,6 +104,11 @@ impl Locations {
 
     pub(super) fn take_escape(&mut self, location: Location) -> Option<Reason> {
         self.states[location.0 as usize].escape.take()
+    }
+
+    /// Whether all that the scan is about has escaped, so far.
+    pub(super) fn is_settled(&self) -> bool {
+        self.open == 0
     }
 
     pub(super) fn is_local(&self, location: Location) -> bool {
@@ -162,7 +174,9 @@ impl Locations {
 
     fn mark(&mut self, location: Location, reason: Reason) {
         if self.is_local(location) {
-            self.states[location.0 as usize].escape = Some(reason);
+            let state = &mut self.states[location.0 as usize];
+            state.escape = Some(reason);
+            self.open -= u32::from(std::mem::take(&mut state.is_subject));
             self.escaped.push(location);
         }
     }

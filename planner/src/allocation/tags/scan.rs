@@ -10,7 +10,7 @@ use super::frame::{Frame, Operand, Value};
 use super::locations::{Flow, Kind, Location};
 use super::{Parameter, Screened, Sink, Tag};
 use crate::allocation::operands::Operands;
-use crate::allocation::site::{Allocation, Form};
+use crate::allocation::site::{Allocation, Form, last_possible_site};
 
 /// The memory of a scan, which serves one after another.
 #[derive(Default)]
@@ -83,11 +83,6 @@ impl<'a, 'w> Scan<'a, 'w> {
         sites.map(|&(site, location)| Screened { escape: locations.escape_of(location), ..site })
     }
 
-    /// Whether all that the scan is about has escaped.
-    pub(super) fn is_settled(&self) -> bool {
-        self.subject.is_some_and(|it| !self.buffers.frame.locations.is_local(it.location))
-    }
-
     pub(super) fn tag(&mut self) -> Tag {
         let (locations, mut tag) = (&mut self.buffers.frame.locations, Tag::default());
         let Some(Subject { location, result, .. }) = self.subject else { return tag };
@@ -106,6 +101,7 @@ impl<'a, 'w> Scan<'a, 'w> {
 
     fn pass(&mut self) -> Option<()> {
         let (mut falls_through, mut next_target) = (true, u32::MAX);
+        let last_site = self.subject.is_none().then(|| last_possible_site(self.body)).flatten();
         for instruction in self.body.prefixed() {
             let instruction = instruction.ok()?;
             if instruction.start >= next_target {
@@ -116,7 +112,8 @@ impl<'a, 'w> Scan<'a, 'w> {
             falls_through = true;
             let control = instruction.opcode.flow();
             if control != Control::Next {
-                if self.is_settled() {
+                if self.buffers.frame.locations.is_settled() && Some(instruction.offset) > last_site
+                {
                     break;
                 }
                 let frame = &mut self.buffers.frame;
