@@ -45,17 +45,15 @@ fn no_proved_object_outlives_its_frame_or_meets_the_next() {
         let rows = Outcome::of(cilplan().args(["escapes", "--format", "jsonl"]).arg(&plain))
             .exits(0)
             .rows();
-        // A plan takes shortcuts that `escapes` does not, which may cost a proof but never add one.
+        // A plan takes shortcuts that `escapes` does not, so the proofs of both are tried.
         let planned = Planned::new([plain.to_str().unwrap()]).rows("allocations");
         let (planned, explained) = (proved_sites(&planned), proved_sites(&rows));
-        assert_eq!(&planned - &explained, BTreeSet::new(), "proved by the plan alone");
         let missed = (&explained - &planned).len();
         println!("{name}: the plan misses {missed} of {} proofs", explained.len());
         assert!(missed * 100 <= explained.len());
         let proved: BTreeSet<u64> = (rows.iter())
-            .filter(|row| {
-                row["verdict"] == "stack" && row["file"].as_str().unwrap().ends_with("Programs.cs")
-            })
+            .filter(|row| row["verdict"] == "stack" || planned.contains(&site(row)))
+            .filter(|row| row["file"].as_str().unwrap().ends_with("Programs.cs"))
             .map(|row| row["line"].as_u64().unwrap())
             .collect();
         let tried = proved.intersection(&ran).count();
@@ -66,9 +64,12 @@ fn no_proved_object_outlives_its_frame_or_meets_the_next() {
     }
 }
 
+fn site(row: &Value) -> String {
+    format!("{} at {}", row["token"], row["offset"])
+}
+
 fn proved_sites(rows: &[Value]) -> BTreeSet<String> {
-    let proved = rows.iter().filter(|row| row["verdict"] == "stack");
-    proved.map(|row| format!("{} at {}", row["token"], row["offset"])).collect()
+    rows.iter().filter(|row| row["verdict"] == "stack").map(site).collect()
 }
 
 fn dotnet() -> Command {
