@@ -5,10 +5,10 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use cilplan_analyzer::calls::{CallGraph, Roots, Unfollowed};
+use cilplan_analyzer::calls::{CallGraph, Callee, Roots, Unfollowed};
 use cilplan_analyzer::{Workspace, WorkspaceOptions};
 use cilplan_model::notation::Notation;
-use cilplan_model::{Def, ModuleId, Table};
+use cilplan_model::{Def, Method, ModuleId, Table, Type};
 
 struct Program {
     workspace: Workspace,
@@ -71,6 +71,20 @@ fn in_a_library_any_fitting_class_can_be_the_receiver() {
         assert_eq!(found, *targets, "{site}");
         assert_eq!(unfollowed, None, "{site}");
     }
+}
+
+#[test]
+fn calls_with_the_same_targets_share_one_list() {
+    let program = Program::load();
+    let graph = program.graph(Roots::Everything);
+    let mut sites = program.workspace.call_sites(program.find("Sites::OpenInstance")).unwrap();
+    let open = sites.next().unwrap().callee.method().unwrap();
+    let types = program.workspace.types();
+    let lists = [Type::ClassParameter(5), Type::ClassParameter(6)].map(|parameter| {
+        let owner = types.map_parts(open.owner, |_| types.intern(parameter));
+        graph.targets(Callee::Virtual(Method { owner, ..open })).implementations
+    });
+    assert!(lists[0].len() == 3 && std::ptr::eq(lists[0], lists[1]));
 }
 
 #[test]

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use cilplan_analyzer::calls::{Callee, Extent, Node, Reachability, Reason, ReflectedTarget, Use};
+use cilplan_analyzer::calls::{Callee, Node, Reachability, Reason, ReflectedTarget, Use};
 use cilplan_analyzer::il::Opcode;
 use cilplan_analyzer::{Workspace, WorkspaceOptions};
 use cilplan_model::notation::Notation;
@@ -107,8 +107,7 @@ fn an_unsafe_accessor_depends_on_its_target() {
 fn each_edge_of_a_path_has_its_reason_and_offset() {
     let assembly = Assembly::load("Implicit.exe");
     let (workspace, abandon) = (&assembly.workspace, assembly.find("Program::Abandon"));
-    let reach =
-        Reachability::new(workspace, &[abandon], Extent { follows: &|_| true, loads_types: false });
+    let reach = Reachability::new(workspace, &[abandon]);
     let id = |name| reach.graph().id(Node::Method(assembly.find(name)));
     let way_to = |name| {
         let paths = reach.graph().paths_to(id(name), |_, _| true);

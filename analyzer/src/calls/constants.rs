@@ -182,7 +182,8 @@ impl<'w> Constants<'w> {
         match step.instruction.opcode {
             Opcode::Newarr => {
                 let element = |value| match &self.evaluate(value, depth)[..] {
-                    [only] => only.clone(),
+                    // Arrays of arrays could double in size with each level.
+                    [only] if !matches!(only, Constant::Array(_)) => only.clone(),
                     _ => Constant::Unknown,
                 };
                 let elements = self.flow.elements(value)?.into_iter().map(element);

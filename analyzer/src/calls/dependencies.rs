@@ -1,6 +1,6 @@
 //! All that running one method depends on: what its instructions name, and what they do not.
 
-use cilplan_model::{Def, TypeId};
+use cilplan_model::{Def, Table, TypeId};
 
 use super::reflection::{Api, ReflectedTarget};
 use super::{Callee, Use};
@@ -103,21 +103,24 @@ impl Workspace {
             }
             return self.implicit_dependencies(method).for_each(visit);
         };
+        let is_core = self.core_library(method.module) == Some(method.module);
         let mut reflects = false;
         for (instruction, constraint) in self.operations(method.module, body) {
             let Some(what) = self.use_of(method.module, instruction, constraint) else { continue };
             let reason = match instruction.opcode {
-                Opcode::Call | Opcode::Callvirt => {
-                    let callee = if let Use::Call(callee) = what { callee.method() } else { None };
-                    reflects |=
-                        callee.and_then(|it| Api::of(self, it.def)).is_some_and(Api::reaches);
+                Opcode::Call | Opcode::Callvirt | Opcode::Newobj | Opcode::Calli | Opcode::Jmp => {
                     Reason::Call
                 }
-                Opcode::Newobj | Opcode::Calli | Opcode::Jmp => Reason::Call,
                 Opcode::Ldftn | Opcode::Ldvirtftn => Reason::Address,
                 Opcode::Ldtoken => Reason::Token,
                 _ => Reason::Operand,
             };
+            // Only a core library has the reflection API among its own methods.
+            if let Use::Call(Callee::Exact(callee) | Callee::Virtual(callee)) = what
+                && (is_core || !instruction.token().is(Table::MethodDef))
+            {
+                reflects = reflects || Api::of(self, callee.def).is_some_and(Api::reaches);
+            }
             visit(Dependency { what, reason, offset: Some(instruction.offset), constraint });
         }
         for reflected in if reflects { self.reflected(method) } else { Vec::new() } {

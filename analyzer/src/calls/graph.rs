@@ -10,7 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::entries::{Entries, base_class, entries, flags};
 use super::overlap::{self, may_overlap};
 use super::subtypes::descendants;
-use super::{Callee, Extent, Implementation, Node, Reachability, Targets, Unfollowed};
+use super::{Callee, Implementation, Node, Reachability, Targets, Unfollowed};
 use crate::metadata::rows;
 use crate::{Dispatch, Workspace};
 
@@ -78,8 +78,7 @@ impl<'w> CallGraph<'w> {
             let entry_point =
                 |&it: &ModuleId| Some(Def::new(it, workspace.module(it).image().entry_point()?));
             let entry_points: Vec<_> = inputs.iter().filter_map(entry_point).collect();
-            let extent = Extent { follows: &|_| true, loads_types: true };
-            Reachability::new(workspace, &entry_points, extent)
+            Reachability::new(workspace, &entry_points)
         };
         Self {
             workspace,

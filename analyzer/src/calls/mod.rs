@@ -50,7 +50,7 @@ pub use self::{
     constants::{Choices, Constant, Constants},
     dependencies::{Cause, Dependency, Reason},
     engine::{Budget, Cuts, DependencyGraph, Edge, NodeId, Paths},
-    reachable::{Extent, Node, Reachability},
+    reachable::{Node, Reachability},
     reflection::{Reflected, ReflectedTarget},
 };
 pub use graph::{CallGraph, Roots};

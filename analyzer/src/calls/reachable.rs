@@ -2,10 +2,10 @@
 //! its slot is called and a class that has it in that slot is allocated.
 
 use cilplan_model::{Def, Method, ModuleId, Table, Type, TypeId, TypeList};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::entries::{base_class, flags};
-use super::receivers::{Caller, Receivers};
+use super::receivers::{Caller, Dispatched, Receivers};
 use super::{Callee, Cause, Dependency, DependencyGraph, NodeId, Reason, Use};
 use crate::Workspace;
 use crate::il::{Body, Handler, OperandKind};
@@ -14,7 +14,7 @@ use crate::il::{Body, Handler, OperandKind};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Node {
-    /// Run a method. One that was not found is the `MemberRef` that names it.
+    /// Run a method.
     Method(Def),
     /// Load a type.
     Type(Def),
@@ -30,18 +30,6 @@ pub enum Node {
     Argument(TypeId),
     /// Name a type in a declaration.
     Declaration(TypeId),
-    /// Call something that cannot be named: through a function pointer, or by reflection.
-    UnknownCall,
-}
-
-/// How far a [`Reachability`] goes.
-#[derive(Clone, Copy)]
-pub struct Extent<'a> {
-    /// Whether the code of a module is followed. Any other is reached but not read, and is taken to
-    /// call back all that overrides or implements its methods.
-    pub follows: &'a dyn Fn(ModuleId) -> bool,
-    /// Whether the types of signatures, fields, locals and handlers count. They run no code.
-    pub loads_types: bool,
 }
 
 /// All that some roots can reach.
@@ -53,22 +41,20 @@ pub struct Reachability {
 
 impl Reachability {
     /// Starts from some methods, and from what the runtime does for the entry points among them.
-    pub fn new(workspace: &Workspace, roots: &[Def], extent: Extent<'_>) -> Self {
+    pub fn new(workspace: &Workspace, roots: &[Def]) -> Self {
         let mut walk = Walk {
             workspace,
-            extent,
             found: Self { graph: DependencyGraph::default(), receivers: FxHashMap::default() },
             receivers: Receivers::new(workspace),
             derived: Vec::new(),
+            followed: FxHashSet::default(),
         };
         for &root in roots.iter().filter(|it| workspace.metadata(**it).contains(it.token)) {
             walk.start(root);
         }
         while let Some((id, node)) = walk.found.graph.next_pending() {
             match node {
-                Node::Method(method) if method.is_resolved() && (extent.follows)(method.module) => {
-                    walk.visit_method(id, method);
-                }
+                Node::Method(method) => walk.visit_method(id, method),
                 Node::Type(class) => walk.visit_type(id, class),
                 _ => {}
             }
@@ -81,7 +67,7 @@ impl Reachability {
         walk.found
     }
 
-    /// The nodes and edges. Of the edges that only load a type, the first to each type is kept.
+    /// The nodes and edges. Each node has the one edge into it that marked it.
     pub fn graph(&self) -> &DependencyGraph<Node, Cause> {
         &self.graph
     }
@@ -98,10 +84,10 @@ impl Node {
         if def.token.is(Table::TypeDef) { Self::Type(def) } else { Self::Method(def) }
     }
 
-    /// The resolved method or type that it stands for.
+    /// The method or type that it stands for.
     pub(super) fn member(self) -> Option<Def> {
         match self {
-            Self::Method(def) | Self::Type(def) => def.is_resolved().then_some(def),
+            Self::Method(def) | Self::Type(def) => Some(def),
             _ => None,
         }
     }
@@ -114,11 +100,12 @@ type Origin = (NodeId, Cause);
 /// they add nothing to the distance from a root.
 struct Walk<'w> {
     workspace: &'w Workspace,
-    extent: Extent<'w>,
     found: Reachability,
     receivers: Receivers<'w>,
     /// Allocated classes and their ancestors, which have yet to pass arguments to their supertypes.
     derived: Vec<(NodeId, Def)>,
+    /// A use marks the same nodes whichever method has it.
+    followed: FxHashSet<Use>,
 }
 
 impl Walk<'_> {
@@ -138,11 +125,7 @@ impl Walk<'_> {
         if let Some(module) = self.enter(declares, Node::Module(class.module))
             && let Some(initializer) = workspace.module_initializer(class.module)
         {
-            self.load(declares, workspace.owner(initializer));
-            self.run((module, Reason::ModuleInitializer.into()), initializer);
-        }
-        if !self.extent.loads_types {
-            return;
+            self.reach((module, Reason::ModuleInitializer.into()), initializer);
         }
         supertypes(workspace, class).for_each(|it| self.declare(id, it));
         // To lay out a class, the runtime loads the value types of its fields.
@@ -159,9 +142,6 @@ impl Walk<'_> {
         // Even if it is `beforefieldinit`: the runtime may then run the constructor at any time.
         self.initialize((id, Reason::StaticConstructor.into()), workspace.owner(method));
         workspace.dependencies(method, |dependency| self.follow(id, method, dependency));
-        if !self.extent.loads_types {
-            return;
-        }
         if let Some(signature) = workspace.signature(method) {
             self.declare(id, signature.returns);
             let parameters = workspace.types().items(signature.parameters);
@@ -194,10 +174,9 @@ impl Walk<'_> {
     /// A declaration may make the runtime load its type, but runs and allocates nothing.
     fn declare(&mut self, from: NodeId, ty: TypeId) {
         let (types, cause) = (self.workspace.types(), Reason::Declaration.into());
-        let (id, true) = self.found.graph.mark_inline(Node::Declaration(ty)) else { return };
-        self.found.graph.connect(from, None, id, cause);
+        let Some(id) = self.enter((from, cause), Node::Declaration(ty)) else { return };
         if let Type::Named(class, _) = types.get(ty) {
-            self.load((id, cause), class);
+            self.reach((id, cause), class);
         }
         types.parts(ty).for_each(|part| self.declare(id, part));
     }
@@ -205,18 +184,18 @@ impl Walk<'_> {
     fn follow(&mut self, id: NodeId, method: Def, dependency: Dependency) {
         let (workspace, module) = (self.workspace, method.module);
         let (what, from) = (dependency.what, (id, dependency.cause()));
+        if !self.followed.insert(what) {
+            return;
+        }
         let ty = match what {
-            Use::Call(Callee::Pointer) => {
-                self.enter(from, Node::UnknownCall);
-                return;
-            }
+            Use::Call(Callee::Pointer) => return,
             Use::Call(Callee::Virtual(callee)) => {
                 self.call_slot(from, callee.def);
                 self.pass(from, callee.arguments, module);
                 callee.owner
             }
             Use::Call(Callee::Exact(callee)) | Use::New(callee) => {
-                self.run(from, callee.def);
+                self.reach(from, callee.def);
                 self.pass(from, callee.arguments, module);
                 callee.owner
             }
@@ -236,30 +215,33 @@ impl Walk<'_> {
         }
     }
 
-    /// Adds an edge to a node that states its dependencies at once, and gives the node if it is new.
+    /// Marks a node that states its dependencies at once, and gives it if it is new.
     fn enter(&mut self, (from, cause): Origin, node: Node) -> Option<NodeId> {
-        let (id, is_new) = self.found.graph.mark_inline(node);
+        let (id, true) = self.found.graph.mark_inline(node) else { return None };
         self.found.graph.connect(from, None, id, cause);
-        is_new.then_some(id)
+        Some(id)
     }
 
-    fn run(&mut self, (from, cause): Origin, method: Def) {
-        self.found.graph.depend(from, Node::Method(method), cause);
+    /// Marks a method or a type, if it is resolved.
+    fn reach(&mut self, from: Origin, def: Def) {
+        self.reach_if(from, None, def);
     }
 
-    fn load(&mut self, (from, cause): Origin, class: Def) {
-        let exists =
-            class.token.is(Table::TypeDef) && self.workspace.metadata(class).contains(class.token);
-        if exists && self.found.graph.id(Node::Type(class)).is_none() {
-            self.found.graph.depend(from, Node::Type(class), cause);
+    fn reach_if(&mut self, (from, cause): Origin, condition: Option<NodeId>, def: Def) {
+        let (graph, node) = (&mut self.found.graph, Node::of_member(def));
+        let is_member = def.token.is(Table::MethodDef) || def.token.is(Table::TypeDef);
+        if is_member && graph.id(node).is_none() && self.workspace.metadata(def).contains(def.token)
+        {
+            let to = graph.mark(node);
+            graph.connect(from, condition, to, cause);
         }
     }
 
     fn initialize(&mut self, from: Origin, class: Def) {
         let Some(id) = self.enter(from, Node::Initialization(class)) else { return };
-        self.load((id, Reason::Declaration.into()), class);
+        self.reach((id, Reason::Declaration.into()), class);
         if let Some(constructor) = self.workspace.static_constructor(class) {
-            self.run((id, Reason::StaticConstructor.into()), constructor);
+            self.reach((id, Reason::StaticConstructor.into()), constructor);
         }
     }
 
@@ -267,7 +249,7 @@ impl Walk<'_> {
         let types = self.workspace.types();
         match types.get(ty) {
             Type::Named(class, arguments) => {
-                self.load(from, class);
+                self.reach(from, class);
                 self.pass(from, arguments, module);
             }
             _ => types.parts(ty).for_each(|part| self.mention(from, part, module)),
@@ -288,14 +270,14 @@ impl Walk<'_> {
         let Some(class) = self.workspace.definition_of(ty, module) else { return };
         self.allocate(from, class);
         if let Some(constructor) = self.workspace.default_constructor(class) {
-            self.run(from, constructor);
+            self.reach(from, constructor);
         }
     }
 
     fn call_slot(&mut self, from: Origin, method: Def) {
         let Some(id) = self.enter(from, Node::VirtualCall(method)) else { return };
-        if flags(self.workspace, method).is_abstract() || !(self.extent.follows)(method.module) {
-            self.run((id, Reason::Dispatch.into()), method);
+        if flags(self.workspace, method).is_abstract() {
+            self.reach((id, Reason::Dispatch.into()), method);
         }
         self.receivers.call(method, id);
         self.take_dispatched();
@@ -316,27 +298,26 @@ impl Walk<'_> {
     }
 
     fn take_dispatched(&mut self) {
-        for dispatched in std::mem::take(&mut self.receivers.dispatched) {
-            let (graph, allocation) = (&mut self.found.graph, dispatched.allocation);
-            let to = graph.mark(Node::Method(dispatched.method.def));
-            match dispatched.caller {
+        for Dispatched { caller, class, allocation, method } in
+            std::mem::take(&mut self.receivers.dispatched)
+        {
+            match caller {
                 Caller::Call(call) => {
-                    graph.connect(call, Some(allocation), to, Reason::Dispatch.into())
+                    self.reach_if((call, Reason::Dispatch.into()), Some(allocation), method.def)
                 }
-                Caller::Unseen(reason) => graph.connect(allocation, None, to, reason.into()),
+                Caller::Unseen(reason) => self.reach((allocation, reason.into()), method.def),
             }
-            self.found.receivers.entry(dispatched.class).or_default().push(dispatched.method);
+            self.found.receivers.entry(class).or_default().push(method);
         }
     }
 
     /// Whether code that the walk does not see may call `member` on `class`: the member's library is
-    /// missing, not followed or only a reference assembly, or it may call into an input by reflection.
+    /// missing or only a reference assembly, or it may call into an input by reflection.
     fn is_called_unseen(&self, member: Def, class: Def) -> bool {
-        let (workspace, follows) = (self.workspace, self.extent.follows);
+        let workspace = self.workspace;
         !member.is_resolved()
             || (member.module != class.module
                 && (workspace.identity(member.module).is_reference_assembly
-                    || (follows(class.module) && !follows(member.module))
                     || (workspace.is_input(class.module) && !workspace.is_input(member.module))))
     }
 

@@ -10,7 +10,7 @@ use super::{NodeId, Reason};
 use crate::Workspace;
 
 /// Who makes a virtual call.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub(super) enum Caller {
     /// The program, by this node.
     Call(NodeId),
@@ -35,8 +35,8 @@ struct Class {
     allocation: Option<NodeId>,
     /// The classes so far that derive directly from it, or list it as an interface.
     subtypes: Vec<Def>,
-    /// What it has for each method that is called on it.
-    table: IndexMap<Call, Entries, FxBuildHasher>,
+    /// What it has for each method that is called on it, with the first caller.
+    table: IndexMap<Def, (Caller, Entries), FxBuildHasher>,
 }
 
 pub(super) struct Receivers<'w> {
@@ -87,7 +87,7 @@ impl<'w> Receivers<'w> {
 
         let class = self.classes.entry(def).or_default();
         class.allocation = Some(node);
-        for (&(_, caller), entries) in &class.table {
+        for &(caller, ref entries) in class.table.values() {
             self.dispatched.extend(running(self.workspace, entries, caller, (def, node)));
         }
         new
@@ -100,7 +100,7 @@ impl<'w> Receivers<'w> {
         if let Some(base) = base_class(workspace, def) {
             let base = self.classes.entry(base).or_default();
             base.subtypes.push(def);
-            calls.extend(base.table.keys());
+            calls.extend(base.table.iter().map(|(&method, it)| (method, it.0)));
         }
         let interfaces = workspace.declared_interfaces(def).types.iter();
         for interface in interfaces.filter_map(|&it| workspace.definition_of(it, def.module)) {
@@ -113,8 +113,8 @@ impl<'w> Receivers<'w> {
     }
 
     /// Enters a call in the table of a class, and says whether it is new there.
-    fn fill(&mut self, def: Def, call @ (method, caller): Call) -> bool {
-        let entries_of = |def| self.classes.get(&def)?.table.get(&call);
+    fn fill(&mut self, def: Def, (method, caller): Call) -> bool {
+        let entries_of = |def| Some(&self.classes.get(&def)?.table.get(&method)?.1);
         if entries_of(def).is_some() {
             return false;
         }
@@ -124,7 +124,7 @@ impl<'w> Receivers<'w> {
         if let Some(node) = class.allocation {
             self.dispatched.extend(running(self.workspace, &entries, caller, (def, node)));
         }
-        class.table.insert(call, entries);
+        class.table.insert(method, (caller, entries));
         true
     }
 }

@@ -55,7 +55,11 @@ impl Workspace {
                 }
             };
             let arguments = split_list(arguments).map(|it| argument(it).unwrap_or(TypeId::UNKNOWN));
-            ty = types.intern(Type::Named(class, types.list(&arguments.collect::<Vec<_>>())));
+            let arguments: Vec<_> = arguments.collect();
+            if arguments.len() != self.metadata(class).generic_arity(class.token) as usize {
+                return None;
+            }
+            ty = types.intern(Type::Named(class, types.list(&arguments)));
         }
         let ranks = (parsed.name.len() - element.len()) / "[]".len();
         Some((0..ranks).fold(ty, |ty, _| types.intern(Type::Vector(ty))))

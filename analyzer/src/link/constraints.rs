@@ -84,7 +84,14 @@ impl Workspace {
         types.parts(ty).find_map(|part| self.broken_constraint(part, scope)).or_else(own)
     }
 
-    /// The same for the arguments of a generic method.
+    /// Whether the runtime is sure to refuse a type with these arguments, or a method of it.
+    #[doc(hidden)]
+    pub fn breaks_constraint(&self, ty: TypeId, method: Option<Method>, scope: Def) -> bool {
+        let of_method = || self.broken_method_constraint(method?, scope);
+        self.broken_constraint(ty, scope).or_else(of_method).is_some()
+    }
+
+    /// The first constraint that the arguments of a generic method break.
     pub(super) fn broken_method_constraint(&self, method: Method, scope: Def) -> Option<Fault> {
         let types = self.types();
         let within = types.arguments_within(method);

@@ -77,7 +77,7 @@ struct DispatchTable {
 
 struct Search<'w> {
     workspace: &'w Workspace,
-    program: ModuleId,
+    entry_point: Def,
     precision: Precision,
     reach: Reach,
     bodies: Bodies<'w>,
@@ -98,7 +98,7 @@ pub(super) fn from_entry_point(
 ) -> Reach {
     let mut search = Search {
         workspace,
-        program: entry_point.module,
+        entry_point,
         precision,
         reach: Reach { graph: DependencyGraph::default(), lacks_dispatches: false },
         bodies: Bodies::new(workspace),
@@ -204,6 +204,8 @@ impl Search<'_> {
         let (closed, label) =
             (|ty| types.substitute(ty, arguments), (dependency.cause(), frequency));
         match dependency.what {
+            what if dependency.reason == Reason::Reflection && self.is_refused(what, arguments) => {
+            }
             Use::Statics(ty) => self.initialize(closed(ty), label),
             Use::Box(ty) => {
                 let ty = closed(ty);
@@ -241,6 +243,19 @@ impl Search<'_> {
         }
     }
 
+    /// Reflection is how code gets round a constraint, after a test that only a run can decide.
+    fn is_refused(&self, what: Use, arguments: Arguments) -> bool {
+        let types = self.workspace.types();
+        let (ty, method) = match what {
+            Use::Call(Callee::Exact(method) | Callee::Virtual(method)) | Use::New(method) => {
+                (method.owner, Some(types.substitute_method(method, arguments)))
+            }
+            Use::Box(ty) | Use::Construct(ty) | Use::Statics(ty) => (ty, None),
+            _ => return false,
+        };
+        self.workspace.breaks_constraint(types.substitute(ty, arguments), method, self.entry_point)
+    }
+
     /// The receiver decides the arguments of the target's class, so the canonical call reaches every
     /// target. Only a generic method has arguments of its own to pass on.
     fn call_virtual(&mut self, callee: Method, label: Label) {
@@ -273,7 +288,9 @@ impl Search<'_> {
     }
 
     fn initialize(&mut self, owner: TypeId, label: Label) {
-        let Some(class) = self.workspace.definition_of(owner, self.program) else { return };
+        let Some(class) = self.workspace.definition_of(owner, self.entry_point.module) else {
+            return;
+        };
         self.use_module(class.module, label.1);
         if let Some(def) = self.workspace.static_constructor(class) {
             self.depend(Node::Run(Method { def, owner, arguments: TypeList::EMPTY }), label);
@@ -332,7 +349,7 @@ impl Search<'_> {
     }
 
     fn add_receiver(&mut self, receiver: NodeId, ty: TypeId, is_static: bool) {
-        let (workspace, program) = (self.workspace, self.program);
+        let (workspace, program) = (self.workspace, self.entry_point.module);
         let exact: Vec<_> = match workspace.types().get(ty) {
             Type::Vector(element) => workspace.vector_interfaces(element, program).collect(),
             _ => (workspace.ancestors(ty, program).map(|ancestor| ancestor.ty))
@@ -375,7 +392,7 @@ impl Search<'_> {
         if let Type::Vector(element) = types.get(receiver) {
             return workspace.vector_method(element, method).into_iter().collect();
         }
-        let Some(class) = workspace.definition_of(receiver, self.program) else {
+        let Some(class) = workspace.definition_of(receiver, self.entry_point.module) else {
             return SmallVec::new();
         };
         let all = self.implementations.entry((class, method.def)).or_insert_with(|| {
