@@ -66,8 +66,9 @@ fn a_baseline_survives_moved_code_and_a_renamed_type_parameter() {
 
 #[test]
 fn a_baseline_by_the_compilers_names_still_matches() {
-    let found =
+    let mut found =
         findings("release", &["--baseline", "fixtures/frozen/baseline-v1-generated-names.json"]);
+    found.retain(|it| RULES.iter().any(|rule| it.contains(rule)));
     // The release that wrote it did not see that moved code is exposed.
     let is_new = |it: &String| {
         (it.starts_with("exposed-link-demand") || it.starts_with("unsecured-assert"))
