@@ -25,11 +25,19 @@ pub struct PlanOptions {
     pub profile: Option<PathBuf>,
     /// Whether to leave out the allocation pass, which takes most of the time.
     pub skip_allocations: bool,
+    /// Whether the startup hook may load assemblies before the program asks for them.
+    pub load_early: bool,
 }
 
 impl Default for PlanOptions {
     fn default() -> Self {
-        Self { eager_depth: 1, entry_point: false, profile: None, skip_allocations: false }
+        Self {
+            eager_depth: 1,
+            entry_point: false,
+            profile: None,
+            skip_allocations: false,
+            load_early: false,
+        }
     }
 }
 

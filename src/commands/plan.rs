@@ -30,9 +30,13 @@ pub(crate) struct Args {
     #[arg(long)]
     entry_point: bool,
 
-    /// Put the instances of a run, as `cilplan record` wrote them, first
+    /// Have the startup hook compile the methods of a run, as `cilplan record` wrote them
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
+
+    /// Let the hook also load their assemblies before the program asks for them
+    #[arg(long, requires = "profile")]
+    load_early: bool,
 
     /// Leave out the stack-allocation proofs, which take most of the time
     #[arg(long)]
@@ -47,6 +51,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     options.eager_depth = args.eager_depth;
     options.entry_point = args.entry_point;
     options.profile.clone_from(&args.profile);
+    options.load_early = args.load_early;
     options.skip_allocations = args.no_allocations;
 
     let mut planner = Planner::new(options)?;

@@ -48,7 +48,9 @@ impl Workspace {
     pub(super) fn members(&self, ty: Def) -> impl Iterator<Item = Def> {
         let metadata = self.metadata(ty);
         let tokens = metadata.fields_of(ty.token).chain(metadata.methods_of(ty.token));
-        tokens.map(move |it| Def::new(ty.module, it))
+        // No code names the field that holds an enum's value.
+        let named = tokens.filter(|&it| metadata.member_name(it) != "value__");
+        named.map(move |it| Def::new(ty.module, it))
     }
 
     /// The member of `class` that a reference to a member of `other` finds.

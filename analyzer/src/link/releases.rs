@@ -166,6 +166,16 @@ impl Releases<'_> {
             (old.is_ref_struct(was), new.is_ref_struct(now)),
             Some(stored),
         );
+        if let (Some(base), Some(other)) = (old.enum_base(was), new.enum_base(now))
+            && base != other
+        {
+            let detail = format!(
+                "now based on {}, while its users pass {} until they are rebuilt",
+                other.name(),
+                base.name()
+            );
+            self.change(was, detail, None);
+        }
         self.compare_supertypes(was, now);
         self.compare_parameters(was, now);
         if after.is_interface() {

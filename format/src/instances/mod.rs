@@ -19,6 +19,7 @@ pub(crate) const KINDS: &[Kind] = &[
     Kind::of::<Instance>(),
     Kind::of::<Preload>(),
     Kind::of::<Signature>(),
+    Kind::of::<LoadEarly>(),
     Kind::of::<roots::RootCounts>(),
     Kind::of::<roots::Root>(),
     Kind::of::<roots::ExactSignature>(),
@@ -88,7 +89,7 @@ impl Record for Instance {
     }
 }
 
-/// An instance that is worth compiling before the program asks for it, and safe to.
+/// A method or instance that is worth compiling before the program asks for it, and safe to.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Preload {
@@ -123,6 +124,24 @@ impl Record for Preload {
         ids.method(&mut self.method);
         self.needs.iter_mut().for_each(|module| ids.module(module));
     }
+}
+
+/// Lets the startup hook load what a program's preloads need, rather than wait for it.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct LoadEarly {
+    /// The hook goes by the record alone. The field keeps it from having no bytes.
+    pub is_on: bool,
+}
+
+impl Record for LoadEarly {
+    const KIND: u32 = 68;
+
+    fn key(&self) -> u32 {
+        0
+    }
+
+    fn renumber(&mut self, _: &mut dyn Renumber) {}
 }
 
 /// The declared signature of a method that has instances. It belongs to the method's own module.

@@ -1,6 +1,6 @@
-//! The generic instances that a real run compiled, in order.
+//! The methods that a real run compiled, in order.
 //!
-//! A recording is JSON lines: a header, then a line for each instance. Everything in it is named,
+//! A recording is JSON lines: a header, then a line for each method. Everything in it is named,
 //! so that it still applies to another build of the program.
 
 use std::path::{Path, PathBuf};
@@ -15,17 +15,17 @@ use crate::replace_file;
 /// The version that this release writes, and the highest that it reads.
 const VERSION: u32 = 1;
 
-/// The generic instances that one run compiled.
+/// The methods that one run compiled.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Recording {
     /// The name of the assembly that held the entry point.
     pub program: String,
-    /// The instances, in the order of their compilation.
+    /// The methods, in the order of their compilation.
     pub methods: Vec<RecordedMethod>,
 }
 
-/// One compiled instance.
+/// One compiled method or generic instance.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct RecordedMethod {
     /// The declaring type.

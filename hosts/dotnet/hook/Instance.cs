@@ -4,7 +4,7 @@ using System.Runtime.CompilerServices;
 
 namespace Cilplan;
 
-/// <summary>One generic instance to compile.</summary>
+/// <summary>One method to compile, with its generic arguments if it has any.</summary>
 internal sealed class Instance
 {
     private readonly Module?[] loaded;
@@ -36,8 +36,8 @@ internal sealed class Instance
         }
     }
 
-    /// <summary>Whether the program has loaded every module that compiling it can load.</summary>
-    public bool IsReady
+    /// <summary>A module that compiling it can load and that is not loaded yet, or -1.</summary>
+    public int Awaited
     {
         get
         {
@@ -45,10 +45,10 @@ internal sealed class Instance
             {
                 if (loaded[need] is null)
                 {
-                    return false;
+                    return need;
                 }
             }
-            return true;
+            return -1;
         }
     }
 
@@ -66,7 +66,7 @@ internal sealed class Instance
             if (isVirtual && arguments.Length == 0)
             {
                 // PrepareMethod skips a virtual method that has no entry point yet. Making one is slow.
-                MethodBase.GetMethodFromHandle(method, owner.Load().TypeHandle)!.MethodHandle.GetFunctionPointer();
+                (ownCount == 0 ? method : MethodBase.GetMethodFromHandle(method, owner.Load().TypeHandle)!.MethodHandle).GetFunctionPointer();
             }
             RuntimeHelpers.PrepareMethod(method, all);
             return true;

@@ -52,7 +52,7 @@ internal sealed class Preloader(string? planPath, string? tallyPath)
         {
             if (Refresh() is { } checkedSchedule)
             {
-                CompileAll(checkedSchedule.Decode());
+                CompileAll(checkedSchedule);
             }
         }
         catch (Exception error)
@@ -99,19 +99,29 @@ internal sealed class Preloader(string? planPath, string? tallyPath)
 
     // Optimizing this loop in mid-run would take as long as compiling dozens of instances.
     [MethodImpl(MethodImplOptions.NoOptimization)]
-    private void CompileAll(Instance?[] instances)
+    private void CompileAll(Schedule checkedSchedule)
     {
+        Instance?[] instances = checkedSchedule.Decode();
         int left = instances.Length;
         while (left > 0 && !isExiting && Refresh() is not null)
         {
             // A new assembly can make an earlier instance ready, so the walk then starts again.
             for (int turn = 0; turn < instances.Length && !hasNewAssembly && !isExiting; turn++)
             {
-                if (instances[turn] is { IsReady: true } instance)
+                if (instances[turn] is not { } instance)
+                {
+                    continue;
+                }
+                int awaited = instance.Awaited;
+                if (awaited < 0)
                 {
                     instances[turn] = null;
                     left--;
                     Compile(instance);
+                }
+                else if (checkedSchedule.TryLoadEarly(awaited))
+                {
+                    hasNewAssembly = true;
                 }
             }
             if (left > 0 && !hasNewAssembly)

@@ -12,6 +12,7 @@ internal sealed class Schedule
     private const uint ManifestKind = 2;
     private const uint ProgramKind = 64;
     private const uint PreloadKind = 66;
+    private const uint LoadEarlyKind = 68;
 
     private readonly PlanFile plan;
     private readonly List<Section> preloads;
@@ -19,6 +20,9 @@ internal sealed class Schedule
 
     /// <summary>The loaded module for each of the plan's, or null.</summary>
     private readonly Module?[] loaded;
+
+    /// <summary>The modules that were considered for loading early, or null if the plan does not ask for that.</summary>
+    private readonly bool[]? considered;
 
     public Schedule(PlanFile plan)
     {
@@ -35,6 +39,7 @@ internal sealed class Schedule
             if (plan.Sections(entries[index], ProgramKind).Count > 0)
             {
                 preloads = plan.Sections(entries[index], PreloadKind);
+                considered = plan.Sections(entries[index], LoadEarlyKind).Count > 0 ? new bool[loaded.Length] : null;
                 return;
             }
         }
@@ -63,6 +68,31 @@ internal sealed class Schedule
             {
                 throw Stale(assembly);
             }
+        }
+    }
+
+    /// <summary>
+    /// Loads a module, if the plan asks for that and the host lists it. Seeking any other would run
+    /// the program's own resolvers. Loading runs no code of the module, and it is matched before use.
+    /// </summary>
+    public bool TryLoadEarly(int module)
+    {
+        if (considered is null || considered[module])
+        {
+            return false;
+        }
+        considered[module] = true;
+        string name = NameOf(module);
+        string listed = AppContext.GetData("TRUSTED_PLATFORM_ASSEMBLIES") as string ?? "";
+        try
+        {
+            return listed.Contains(Path.DirectorySeparatorChar.ToString() + name + ".dll", StringComparison.Ordinal)
+                && AssemblyLoadContext.Default.LoadFromAssemblyName(new AssemblyName { Name = name }) is not null;
+        }
+        catch (Exception)
+        {
+            // The program will hear of it, if it needs the assembly.
+            return false;
         }
     }
 

@@ -15,7 +15,7 @@ internal static unsafe class StandardError
 
     public static void WriteLine(string text)
     {
-        byte[] line = Encoding.UTF8.GetBytes(text.ReplaceLineEndings(" ") + Environment.NewLine);
+        byte[] line = Encoding.UTF8.GetBytes(text.Replace('\r', ' ').Replace('\n', ' ') + Environment.NewLine);
         try
         {
             fixed (byte* bytes = line)

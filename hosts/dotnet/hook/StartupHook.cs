@@ -14,7 +14,11 @@ internal static class StartupHook
             string? plan = Inheritance.Take("CILPLAN_PLAN");
             string? tally = Inheritance.Take("CILPLAN_TALLY");
             Inheritance.Unhook();
-            if (Environment.ProcessorCount > 1)
+            if (Runtime.IsTooOld)
+            {
+                StandardError.WriteLine("cilplan: the startup hook does nothing: " + Runtime.Refusal);
+            }
+            else if (Environment.ProcessorCount > 1)
             {
                 Preloader.Start(plan, tally);
             }

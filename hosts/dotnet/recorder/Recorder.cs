@@ -6,16 +6,15 @@ using System.Threading;
 
 namespace Cilplan;
 
-/// <summary>Listens for the generic instances that the JIT compiles for the first time.</summary>
+/// <summary>Listens for the methods that the JIT compiles for the first time.</summary>
 internal sealed class Recorder : EventListener
 {
-    private const string Runtime = "Microsoft-Windows-DotNETRuntime";
+    private const string RuntimeEvents = "Microsoft-Windows-DotNETRuntime";
     private const EventKeywords JitKeyword = (EventKeywords)0x10;
     private const int MethodLoadVerbose = 143;
     private const int MethodIdField = 0;
     private const int FlagsField = 5;
     private const uint DynamicFlag = 0x1;
-    private const uint GenericFlag = 0x2;
     private const int DrainMilliseconds = 10_000;
 
     // Static, because events can arrive before the base constructor has returned.
@@ -49,7 +48,7 @@ internal sealed class Recorder : EventListener
 
     protected override void OnEventSourceCreated(EventSource source)
     {
-        if (source.Name == Runtime)
+        if (source.Name == RuntimeEvents)
         {
             EnableEvents(source, EventLevel.Verbose, JitKeyword);
         }
@@ -68,7 +67,7 @@ internal sealed class Recorder : EventListener
         {
             drained.Set();
         }
-        else if ((flags & (DynamicFlag | GenericFlag)) == GenericFlag && !isRecompiled && !IsOwn(written))
+        else if ((flags & DynamicFlag) == 0 && !isRecompiled && !IsOwn(written))
         {
             Add(RuntimeMethodHandle.FromIntPtr(handle));
         }
@@ -90,11 +89,15 @@ internal sealed class Recorder : EventListener
         try
         {
             // Without a type, this overload also takes the methods of generic types.
-            recording!.Add(MethodBase.GetMethodFromHandle(handle, default)!);
+            MethodBase method = MethodBase.GetMethodFromHandle(handle, default)!;
+            if (method.Module != typeof(Recorder).Module && !method.Module.Assembly.IsDynamic)
+            {
+                recording!.Add(method);
+            }
         }
         catch (Exception)
         {
-            // Reflection cannot name the instance. An exception here would end the program.
+            // Reflection cannot name the method. An exception here would end the program.
         }
     }
 

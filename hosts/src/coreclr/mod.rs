@@ -62,6 +62,9 @@ pub enum Error {
     /// What the recorder wrote cannot be read.
     #[error(transparent)]
     Recording(#[from] RecordingError),
+    /// The recorder cannot work in this program, for this reason.
+    #[error("nothing was recorded: {0}")]
+    Refused(String),
 }
 
 impl Error {
@@ -97,13 +100,14 @@ pub fn run(
     Ok(status)
 }
 
-/// Runs a program, and returns its exit status and the generic instances that it compiled.
+/// Runs a program, and returns its exit status and the methods that it compiled.
 pub fn record(program: &Path, arguments: &[OsString]) -> Result<(i32, Recording), Error> {
     let mut launch = Launch::new(&RECORDER, program, arguments)?;
     let output = launch.scratch_file("CILPLAN_RECORDING");
     let status = launch.run()?;
     if !output.exists() {
-        return Err(Error::NothingRecorded(status));
+        let refusal = fs::read_to_string(output.with_extension("refusal"));
+        return Err(refusal.map_or(Error::NothingRecorded(status), Error::Refused));
     }
     let mut recording = Recording::read(&output)?;
     // Threads that race to compile an instance each report it.

@@ -20,6 +20,10 @@ const GUESSES: usize = 1_500;
 /// The weight below which a start so rarely needs an instance that compiling it is a waste.
 const WORTH_A_GUESS: f32 = 2.0;
 
+/// The hook goes backwards through each so many recorded methods. Going forwards it would compile
+/// just what the program is about to, and one of the two would wait for the other.
+const CHUNK: usize = 128;
+
 pub(super) struct List {
     /// What the entry point can reach, likeliest first.
     reachable: IndexMap<Method, Guess, FxBuildHasher>,
@@ -64,16 +68,18 @@ impl List {
 
     pub(super) fn put_first(
         &mut self,
+        workspace: &Workspace,
         recording: &Recording,
         assemblies: &Assemblies<'_>,
     ) -> Recall {
         let (mut recall, recorded) = (Recall::default(), self.recorded.insert(IndexMap::default()));
         for matches in recording.methods.iter().map(|it| assemblies.find(it)) {
             let is_reachable = |method: &Method| self.reachable.contains_key(method);
-            match (matches.is_empty(), matches.iter().any(is_reachable)) {
-                (true, _) => recall.unmatched += 1,
-                (false, true) => recall.found += 1,
-                (false, false) => recall.missed += 1,
+            match matches.first() {
+                None => recall.unmatched += 1,
+                Some(&it) if !canonical::is_instance(workspace, it) => recall.plain += 1,
+                Some(_) if matches.iter().any(is_reachable) => recall.found += 1,
+                Some(_) => recall.missed += 1,
             }
             let origin = |it| if is_reachable(&it) { Origin::Both } else { Origin::Recorded };
             recorded.extend(matches.into_iter().map(|it| (it, origin(it))));
@@ -81,8 +87,9 @@ impl List {
         recall
     }
 
-    pub(super) fn instances(&self) -> Vec<Instance> {
+    pub(super) fn instances(&self, workspace: &Workspace) -> Vec<Instance> {
         let mut all = self.recorded.clone().unwrap_or_default();
+        all.retain(|&method, _| canonical::is_instance(workspace, method));
         self.reachable.keys().for_each(|&method| _ = all.entry(method).or_insert(Origin::Static));
         (0..).zip(all).map(|(rank, (method, origin))| Instance::new(rank, method, origin)).collect()
     }
@@ -90,7 +97,10 @@ impl List {
     /// A recording says what a start compiles, so guesses are added only where there is none.
     pub(super) fn preloads(&self, workspace: &Workspace) -> Vec<Preload> {
         let recorded = self.recorded.as_ref().filter(|it| !it.is_empty());
-        let chosen = recorded.map_or_else(|| self.guesses(), |it| it.keys().copied().collect());
+        let mut chosen = recorded.map_or_else(|| self.guesses(), |it| it.keys().copied().collect());
+        if recorded.is_some() {
+            chosen.chunks_mut(CHUNK).for_each(<[Method]>::reverse);
+        }
         let mut loads = AssemblyLoads::new(workspace);
         let safe = chosen.into_iter().filter_map(|method| Some((method, loads.of(method)?)));
         let preload = |(turn, (method, needs)): (u32, (Method, _))| {

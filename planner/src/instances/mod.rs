@@ -2,7 +2,7 @@
 //!
 //! For each program, `search` finds what its entry point can reach, and `rank` estimates what a
 //! start is likely to run, from the `frequency` of each block of each body. `profile` adds the
-//! instances of a recording. The startup hook is given those that are not precompiled, each with
+//! methods of a recording. The startup hook is given those that are not precompiled, each with
 //! the assemblies that compiling it `loads`.
 
 mod bodies;
@@ -19,7 +19,7 @@ mod type_test;
 use std::io;
 
 use cilplan_analyzer::{Family, Workspace};
-use cilplan_format::instances::{Instance, Program, Recording, Signature};
+use cilplan_format::instances::{Instance, LoadEarly, Program, Recording, Signature};
 use cilplan_model::{Def, ModuleId};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -44,7 +44,7 @@ pub struct Counts {
     pub too_deep: u64,
     /// The instances in all lists.
     pub instances: u64,
-    /// Those that the startup hook compiles.
+    /// The instances and other methods that the startup hook compiles.
     pub preloads: u64,
     /// What became of the recording, if there is one.
     pub recall: Option<Recall>,
@@ -62,7 +62,9 @@ pub struct Recall {
     pub found: u64,
     /// Those that are not.
     pub missed: u64,
-    /// Those that this build does not have.
+    /// Recorded methods that are not generic, which only the startup hook is given.
+    pub plain: u64,
+    /// Recorded methods and instances that this build does not have.
     pub unmatched: u64,
 }
 
@@ -76,11 +78,12 @@ pub(crate) fn pass(options: &PlanOptions) -> io::Result<Box<dyn Pass>> {
             .map(|it| Recall { program: it.program.clone(), ..Recall::default() }),
         ..Counts::default()
     };
-    Ok(Box::new(Instances { recording, counts }))
+    Ok(Box::new(Instances { recording, load_early: options.load_early, counts }))
 }
 
 struct Instances {
     recording: Option<Recording>,
+    load_early: bool,
     counts: Counts,
 }
 
@@ -95,11 +98,14 @@ impl Pass for Instances {
         let entry_points: Vec<_> = batch.inputs.iter().filter_map(entry_point).collect();
         let plan_program = |&entry_point: &Def| {
             let program = entry_point.module;
-            // A program that is planned alone may have been renamed since.
+            // A program that is planned alone takes any recording: others on its framework start alike.
             let is_its_own = |it: &&Recording| {
                 entry_points.len() == 1 || it.program == workspace.identity(program).name
             };
             let recording = self.recording.as_ref().filter(is_its_own);
+            if self.load_early && recording.is_some() {
+                output.add(program, vec![LoadEarly { is_on: true }])?;
+            }
             plan_program(entry_point, recording, batch, output)
         };
         let counts: Vec<_> =
@@ -125,6 +131,7 @@ impl Counts {
             all.is_applied = true;
             all.found += other.found;
             all.missed += other.missed;
+            all.plain += other.plain;
             all.unmatched += other.unmatched;
         }
     }
@@ -143,10 +150,10 @@ fn plan_program(
         let beside = batch.groups.iter().filter(|group| group.modules.contains(&program));
         let mut modules = workspace.closure([program]);
         modules.extend(workspace.closure(beside.flat_map(|group| group.modules.iter().copied())));
-        list.put_first(recording, &Assemblies::new(workspace, &modules))
+        list.put_first(workspace, recording, &Assemblies::new(workspace, &modules))
     });
 
-    let instances = list.instances();
+    let instances = list.instances(workspace);
     let mut preloads = Vec::new();
     if runs_on_mono(workspace, program) {
         add_signatures(&instances, output)?;

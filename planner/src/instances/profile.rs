@@ -1,4 +1,4 @@
-//! Finding the instances of a recording in the build at hand.
+//! Finding the methods of a recording in the build at hand.
 
 use cilplan_analyzer::Workspace;
 use cilplan_format::instances::{RecordedMethod, RecordedType};
@@ -21,7 +21,7 @@ impl<'w> Assemblies<'w> {
         Self { workspace, by_name: named.collect() }
     }
 
-    /// The instance that was recorded. In another build tokens mean nothing, so it is each overload
+    /// The method that was recorded. In another build tokens mean nothing, so it is each overload
     /// that has the same numbers of parameters.
     pub(super) fn find(&self, recorded: &RecordedMethod) -> SmallVec<[Method; 1]> {
         let workspace = self.workspace;
@@ -41,7 +41,6 @@ impl<'w> Assemblies<'w> {
         };
         (workspace.members_named(class, recorded.name.as_str().into()).filter(fits))
             .filter_map(|def| canonical::of_method(workspace, Method { def, owner, arguments }))
-            .filter(|&method| canonical::is_instance(workspace, method))
             .collect()
     }
 

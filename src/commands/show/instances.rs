@@ -23,7 +23,7 @@ pub(crate) fn summary(counts: &Counts) -> Option<String> {
     let programs = counted(counts.programs, "program", "programs");
     let mut line = format!("{} in {programs}", number(counts.instances));
     if counts.preloads > 0 {
-        line += &format!(", {} to compile early", number(counts.preloads));
+        line += &format!("; {} to compile early", counted(counts.preloads, "method", "methods"));
     }
     if counts.truncated > 0 {
         line += &format!("; {} cut at the budget", counted(counts.truncated, "list", "lists"));
@@ -47,6 +47,9 @@ pub(crate) fn recall(recall: &Recall) -> String {
     let mut line = format!("the static list had {} of {recorded}", number(recall.found));
     if matched > 0 {
         line += &format!(" ({:.1}%)", 100.0 * recall.found as f64 / matched as f64);
+    }
+    if recall.plain > 0 {
+        line += &format!("; {} not generic", counted(recall.plain, "method is", "methods are"));
     }
     if recall.unmatched > 0 {
         line += &format!("; {} more matched nothing in this build", number(recall.unmatched));

@@ -5,6 +5,7 @@ mod hook;
 mod list;
 mod profile;
 mod record;
+mod replay;
 
 use std::fs;
 use std::path::{Path, PathBuf};

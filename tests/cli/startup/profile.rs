@@ -65,3 +65,11 @@ fn a_bad_recording_is_named_and_spares_the_old_plan() {
         assert_eq!(fs::read(scratch.at("plan")).unwrap(), b"old");
     }
 }
+
+/// `cilplan record fixtures/startup/app/App.dll shapes`, on .NET 10. It is never written again.
+#[test]
+fn a_recording_of_format_1_still_applies() {
+    let rows = plan_alone(&["--profile", "fixtures/frozen/recording-v1.jsonl"]).rows("instances");
+    let by_reflection = rows.iter().find(|row| row["method"] == "Probe::Hit<ByReflection>");
+    assert_ne!(by_reflection.unwrap()["origin"], "static");
+}
