@@ -5,6 +5,7 @@
 mod allocation;
 mod batch;
 mod binding;
+mod capabilities;
 mod check;
 mod craft;
 mod dependencies;

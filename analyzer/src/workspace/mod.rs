@@ -57,6 +57,7 @@ pub struct Workspace {
     binder: Binder,
     schedule: Schedule,
     warnings: Warnings,
+    lasting_facts: Facts,
     /// Stands in for a file that was readable, was unloaded, and can no longer be read.
     vanished: OnceLock<Module>,
 }
@@ -79,6 +80,7 @@ impl Workspace {
             paths: paths.to_vec(),
             inputs,
             warnings: Warnings::default(),
+            lasting_facts: Facts::default(),
             vanished: OnceLock::new(),
         }
     }
@@ -87,6 +89,12 @@ impl Workspace {
     #[inline]
     pub fn types(&self) -> &Types {
         &self.types
+    }
+
+    /// What passes keep from wave to wave. It may hold no type ids, and must bound its own size.
+    #[doc(hidden)]
+    pub fn lasting_facts(&self) -> &Facts {
+        &self.lasting_facts
     }
 
     /// The files, directories and packages that it was given as inputs.

@@ -133,7 +133,7 @@ impl Arguments<'_> {
         let Some((receiver, values)) = call.and_then(split) else {
             return without_arguments(effect);
         };
-        let parameters: Vec<_> = types.iter().map(String::as_str).zip(values).collect();
+        let mut parameters: Vec<_> = types.iter().map(String::as_str).zip(values).collect();
         let mut named = parameters.iter().filter(|it| NAME_TYPES.contains(&it.0)).map(|it| it.1);
         let subject = match effect.subject {
             Subject::Nth(index) => named.nth(index),
@@ -142,7 +142,39 @@ impl Arguments<'_> {
             _ => None,
         };
         let names = self.names(subject.unwrap_or(Value::UNKNOWN), &mut { MOST_VALUES });
+        if let Some(&(_, options)) = parameters.iter().find(|it| it.0 == "FileStreamOptions") {
+            parameters.extend(self.initializer(options, offset).into_iter().flatten());
+        }
         uses(effect, names, self.opened_for(&parameters))
+    }
+
+    /// The mode and access in new `FileStreamOptions`, if only setters run before their use.
+    fn initializer(self, options: Value, used_at: u32) -> Option<[(&'static str, Value); 2]> {
+        const MOST_CODE: u32 = 256;
+        let flow = self.constants.flow();
+        let made = flow.producer(options).filter(|it| it.instruction.opcode == Opcode::Newobj)?;
+        let offsets = made.instruction.next..used_at;
+        (offsets.len() <= MOST_CODE as usize && !flow.loops().contains(&used_at)).then_some(())?;
+        let default = |number| {
+            let mut value = Value::UNKNOWN;
+            value.source = Source::Integer(number);
+            value
+        };
+        let (mut mode, mut access) = (default(3), default(1));
+        for step in offsets.filter_map(|it| flow.step_at(it)) {
+            let takes_it = step.operands.iter().any(|it| it.source == options.source);
+            let name = self.metadata().member_name(step.instruction.token());
+            match (step.instruction.opcode, name.as_bytes(), step.operands) {
+                _ if step.instruction.targets().len() > 0 => return None,
+                _ if !takes_it || step.instruction.variable().is_some() => {}
+                (Opcode::Dup, ..) => {}
+                (Opcode::Callvirt, b"set_Mode", &[_, value]) => mode = value,
+                (Opcode::Callvirt, b"set_Access", &[_, value]) => access = value,
+                (Opcode::Callvirt, name, _) if name.starts_with(b"set_") => {}
+                _ => return None,
+            }
+        }
+        Some([("FileMode", mode), ("FileAccess", access)])
     }
 
     /// What opening a file allows, given the values of the enums that say how.

@@ -19,7 +19,7 @@ use super::Capability;
 use super::arguments::without_arguments;
 use super::operands::Extent;
 use super::roots::is_public;
-use super::summary::{Cause, Summary};
+use super::summary::Summary;
 use super::surface::listing::{Listing, full_name, matches, parameter_names};
 use super::surface::{self, Effect};
 
@@ -106,14 +106,12 @@ pub fn holes(folders: &[PathBuf], lists: Lists) -> Result<Vec<String>, Box<dyn E
     let nodes: Vec<_> = graph.nodes().collect();
     let standings: Vec<_> = nodes.par_iter().map(|it| standing(it.1)).collect();
     let of = |id: NodeId| standings[id.index()];
-    let admits = |from, edge: &Edge<Cause>| {
-        let leads_on = match (of(edge.to), edge.label.reason) {
+    let admits = |from, edge: &Edge<Reason>| {
+        let leads_on = match (of(edge.to), edge.label) {
             // A static constructor runs once, for the runtime's own ends.
-            (_, Reason::StaticConstructor | Reason::ModuleInitializer | Reason::TypeArgument) => {
-                false
-            }
+            (_, Reason::StaticConstructor | Reason::TypeArgument) => false,
             // Making an object is not yet a call of its classified methods.
-            (Standing::Source, reason) => reason != Reason::Callback,
+            (Standing::Source, reason) => !matches!(reason, Reason::Callback | Reason::Dispatch),
             (standing, _) => standing == Standing::Internal,
         };
         leads_on && matches!(of(from), Standing::Public | Standing::Internal)
@@ -139,7 +137,7 @@ fn is_audited(effect: &Effect) -> bool {
     without_arguments(*effect).iter().any(|(capability, _)| AUDITED.contains(capability))
 }
 
-fn whole_graph(workspace: &Workspace, modules: &[ModuleId]) -> DependencyGraph<Def, Cause> {
+fn whole_graph(workspace: &Workspace, modules: &[ModuleId]) -> DependencyGraph<Def, Reason> {
     let summarize = |&it: &ModuleId| (it, Summary::new(workspace, it, Extent::Framework));
     let summaries: FxHashMap<_, _> = modules.par_iter().map(summarize).collect();
     let mut graph = DependencyGraph::default();
@@ -149,7 +147,21 @@ fn whole_graph(workspace: &Workspace, modules: &[ModuleId]) -> DependencyGraph<D
     }
     while let Some((id, def)) = graph.next_pending() {
         for link in summaries.get(&def.module).into_iter().flat_map(|it| it.get(def.token).0) {
-            graph.depend(id, link.to, link.cause);
+            graph.depend(id, link.to, link.reason);
+        }
+        // No instruction makes a `RuntimeAssembly` and its like, so their overrides hang on the slot.
+        if def.token.is(Table::MethodDef)
+            && let Some(slot) = workspace.overridden_method(def).map(|it| it.def)
+            && is_public(workspace, slot)
+            && workspace
+                .metadata(def)
+                .type_name(workspace.owner(def).token)
+                .1
+                .as_bytes()
+                .starts_with(b"Runtime")
+        {
+            let slot = graph.mark(slot);
+            graph.connect(slot, None, id, Reason::Call);
         }
     }
     graph

@@ -37,13 +37,13 @@ pub use self::capability::{Capability, Trigger};
 pub use self::roots::Roots;
 pub(crate) use self::row::tell;
 pub use self::row::{Row, Step};
-pub(crate) use self::search::{Graph, Reach, Reached};
+pub(crate) use self::search::{Reach, Reached};
 pub(crate) use self::site::Target;
 pub(crate) use self::surface::listing::matches;
 pub use crate::policy::grants_for;
 
 /// The capabilities of each input of a group: file by file, and the gravest first.
 pub fn rows(workspace: &Workspace, group: &Group, roots: Roots<'_>) -> Vec<Row> {
-    let graph = Graph::new(workspace, group, roots);
-    graph.reaches().flat_map_iter(|reach| row::rows(workspace, &reach)).collect()
+    let inputs = roots.inputs(workspace, group).into_par_iter().with_max_len(1);
+    inputs.flat_map_iter(|it| row::rows(workspace, &Reach::new(workspace, it, roots))).collect()
 }

@@ -3,12 +3,15 @@
 //! Most calls are of the framework, and their names say all that matters, so they are not resolved.
 
 use std::iter::successors;
+use std::ops::Range;
 
 use cilplan_analyzer::Workspace;
 use cilplan_analyzer::metadata::{Metadata, rows};
 use cilplan_model::{Def, ModuleId, Table, Token, Type, limits};
+use smallvec::SmallVec;
 
 use super::pointers::passes_pointer;
+use super::roots::is_public;
 use super::surface::listing::{Sections, full_name};
 use super::surface::{self, Effect, SURFACE};
 
@@ -19,6 +22,12 @@ pub(super) enum Extent {
     Packages,
     /// Into the framework too, to audit the classification of its surface.
     Framework,
+}
+
+impl Extent {
+    pub(super) fn stops_at(self, workspace: &Workspace, module: ModuleId) -> bool {
+        self == Self::Packages && surface::is_framework(workspace, module)
+    }
 }
 
 /// Where the code of a class lies.
@@ -37,6 +46,8 @@ pub(super) enum Home {
 pub(super) struct Callee {
     /// The method, if its code is followed.
     pub(super) followed: Option<Def>,
+    /// The `TypeSpec` of its class, if that has arguments from packages.
+    pub(super) instance: Option<Token>,
     /// What the surface says of it.
     pub(super) effects: &'static [Effect],
     pub(super) is_unknown: bool,
@@ -51,45 +62,77 @@ pub(super) struct Operands<'w> {
     workspace: &'w Workspace,
     module: ModuleId,
     metadata: &'w Metadata,
-    extent: Extent,
+    pub(super) extent: Extent,
+    /// Whether the runtime lets it call what lies behind the surface.
+    ignores_access_checks: bool,
     /// For each `AssemblyRef`, whether it leads to the framework.
-    is_framework: Vec<bool>,
+    is_framework: Vec<Option<bool>>,
     type_refs: Vec<Option<(Home, Sections)>>,
     member_refs: Vec<Option<Callee>>,
+    /// For each `TypeSpec` and then each `MethodSpec`, what [`instance`](Self::instance) gives.
+    instances: Vec<Option<(Token, Range<u32>)>>,
+    /// The classes of packages that those have as arguments.
+    pub(super) arguments: Vec<Def>,
 }
 
 impl<'w> Operands<'w> {
     pub(super) fn new(workspace: &'w Workspace, module: ModuleId, extent: Extent) -> Self {
         let metadata = workspace.module(module).metadata();
         let rows = |table| metadata.count(table) as usize + 1;
-        let mut operands = Self {
+        Self {
             workspace,
             module,
             metadata,
             extent,
-            is_framework: Vec::new(),
+            ignores_access_checks: metadata.may_name("IgnoresAccessChecksToAttribute"),
+            is_framework: vec![None; rows(Table::AssemblyRef)],
             type_refs: vec![None; rows(Table::TypeRef)],
             member_refs: vec![None; rows(Table::MemberRef)],
-        };
-        let leads_to_framework = |row: rows::AssemblyRef<'_>| {
-            surface::covers(&row.name().to_str())
-                && workspace.bind(module, row.token()).is_none_or(|it| operands.stops_at(it))
-        };
-        operands.is_framework = metadata.rows().map(leads_to_framework).collect();
-        operands
+            instances: vec![None; rows(Table::TypeSpec) + rows(Table::MethodSpec)],
+            arguments: Vec::new(),
+        }
     }
 
-    fn stops_at(&self, module: ModuleId) -> bool {
-        module != self.module
-            && self.extent == Extent::Packages
-            && surface::is_framework(self.workspace, module)
+    fn leads_to_framework(&mut self, scope: Token) -> bool {
+        let (workspace, metadata) = (self.workspace, self.metadata);
+        (scope.is(Table::AssemblyRef) && metadata.contains(scope))
+            && *self.is_framework[scope.row() as usize].get_or_insert_with(|| {
+                let stops_at = |it| it != self.module && self.extent.stops_at(workspace, it);
+                surface::covers(&metadata.row::<rows::AssemblyRef>(scope).name().to_str())
+                    && workspace.bind(self.module, scope).is_none_or(stops_at)
+            })
+    }
+
+    /// The class of a `TypeSpec`, and the places in `arguments` of the others that it or a
+    /// `MethodSpec` mentions.
+    #[inline]
+    pub(super) fn instance(&mut self, spec: Token) -> (Token, Range<u32>) {
+        let (metadata, is_type) = (self.metadata, spec.is(Table::TypeSpec));
+        if !metadata.contains(spec) {
+            return (Token::NIL, 0..0);
+        }
+        let place =
+            (spec.row() + if is_type { 0 } else { metadata.count(Table::TypeSpec) }) as usize;
+        self.instances[place].clone().unwrap_or_else(|| {
+            let mut classes = SmallVec::<[Token; 8]>::new();
+            // The runtime refuses a damaged instance too, so nothing runs.
+            _ = metadata.classes_in(spec, |class| classes.push(class));
+            let head = is_type.then(|| classes.pop()).flatten().unwrap_or(Token::NIL);
+            let start = self.arguments.len() as u32;
+            for class in classes {
+                if let Home::Package(class) = self.home(class) {
+                    self.arguments.push(class);
+                }
+            }
+            self.instances[place].insert((head, start..self.arguments.len() as u32)).clone()
+        })
     }
 
     /// Where the code of a resolved class, or of one of its members, lies.
     pub(super) fn home_of(&self, def: Def) -> Home {
         match def.module {
             module if module == self.module => Home::Package(def),
-            module if self.stops_at(module) => Home::Framework,
+            module if self.extent.stops_at(self.workspace, module) => Home::Framework,
             module if self.workspace.identity(module).is_reference_assembly => Home::Unknown,
             _ => Home::Package(def),
         }
@@ -113,11 +156,8 @@ impl<'w> Operands<'w> {
         self.type_refs[place].insert(known)
     }
 
-    fn find_home(&self, class: Token) -> Home {
-        let scope = assembly_of(self.metadata, class);
-        if scope.is(Table::AssemblyRef)
-            && self.is_framework.get((scope.row() as usize).wrapping_sub(1)) == Some(&true)
-        {
+    fn find_home(&mut self, class: Token) -> Home {
+        if self.leads_to_framework(assembly_of(self.metadata, class)) {
             return Home::Framework;
         }
         let workspace = self.workspace;
@@ -161,7 +201,9 @@ impl<'w> Operands<'w> {
         let (reference, row) =
             (Def::new(self.module, token), metadata.row::<rows::MemberRef>(token));
         let class = metadata.member_parent(token);
-        let mut callee = Callee::default();
+        let has_arguments = |it: &Token| it.is(Table::TypeSpec) && !self.instance(*it).1.is_empty();
+        let mut callee =
+            Callee { instance: Some(row.parent()).filter(has_arguments), ..Callee::default() };
         if class.is(Table::TypeRef) && metadata.contains(class) {
             let sections = &self.type_ref(class).1;
             if !sections.is_empty() {
@@ -171,13 +213,20 @@ impl<'w> Operands<'w> {
         }
         let home = self.home(class);
         if home == Home::Framework && !row.parent().is(Table::ModuleRef) {
-            let name = metadata.type_name(class).1;
             let takes_pointer = passes_pointer(workspace, reference, row.signature());
             callee.makes_span = takes_pointer
                 && row.name() == ".ctor"
-                && (name == "Span`1" || name == "ReadOnlySpan`1");
+                && matches!(metadata.type_name(class).1.as_bytes(), b"Span`1" | b"ReadOnlySpan`1");
             callee.passes_pointer = takes_pointer && !callee.makes_span;
+            callee.is_unknown = self.ignores_access_checks
+                && (workspace.resolve_method(self.module, token))
+                    .is_some_and(|it| it.def.is_resolved() && !is_public(workspace, it.def));
             return callee;
+        }
+        if let Home::Package(class) = home
+            && let Some(method) = self.sole_candidate(class, token)
+        {
+            return Callee { followed: Some(method), ..callee };
         }
         let Some(method) = workspace.resolve_method(self.module, token) else { return callee };
         match method.def.is_resolved().then(|| self.home_of(method.def)) {
@@ -187,6 +236,16 @@ impl<'w> Operands<'w> {
             _ => callee.is_unknown = true,
         }
         callee
+    }
+
+    /// The one method of a class with the name and the number of arguments of a `MemberRef`. That
+    /// spares comparing signatures.
+    fn sole_candidate(&self, class: Def, reference: Token) -> Option<Def> {
+        let (workspace, shape) = (self.workspace, self.metadata.call_shape(reference)?);
+        let metadata = workspace.metadata(class);
+        let named = workspace.members_named(class, self.metadata.member_name(reference));
+        let mut fitting = named.filter(|it| metadata.call_shape(it.token) == Some(shape));
+        fitting.next().filter(|_| fitting.next().is_none())
     }
 }
 

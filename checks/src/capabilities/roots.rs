@@ -10,6 +10,7 @@ use cilplan_model::{Def, ModuleId, Table, Token, Type, limits};
 use globset::GlobMatcher;
 
 use super::Trigger;
+use super::summary::Constructors;
 
 /// The attributes by which a compiler or an editor finds the classes that it runs.
 const ANALYZER_ATTRIBUTES: [&str; 5] = [
@@ -30,6 +31,9 @@ const TASK_TYPES: [(&str, &str); 7] = [
     ("Microsoft.Build.Tasks", "TaskExtension"),
     ("Microsoft.Build.Tasks", "ToolTaskExtension"),
 ];
+
+/// How many base classes of an analyzer or a task are looked at.
+const MOST_ANCESTORS: usize = 64;
 
 /// Which code of the inputs counts.
 #[derive(Clone, Copy, Default)]
@@ -55,6 +59,16 @@ impl Roots<'_> {
                 group.modules.iter().any(|&it| !self.methods(workspace, it).is_empty())
             }
         }
+    }
+
+    /// The inputs that a group answers for. A program also reaches those in other folders.
+    pub(crate) fn inputs(self, workspace: &Workspace, group: &Group) -> Vec<ModuleId> {
+        let mut modules = group.modules.clone();
+        if matches!(self, Self::ReachedIn(calls) if calls.reached().next().is_some()) {
+            modules = workspace.closure(modules);
+            modules.retain(|&module| workspace.is_input(module));
+        }
+        modules
     }
 
     /// The methods of an input that count.
@@ -98,7 +112,10 @@ impl Trigger {
         let made: Vec<Def> = match self {
             // That of the first type is the module's initializer.
             Self::StaticConstructor => {
-                return classes.skip(1).filter_map(|it| workspace.static_constructor(it)).collect();
+                let constructors = Constructors::of(workspace, module).iter().skip(1);
+                return constructors
+                    .filter_map(|it| Some(Def::new(module, it.of_class?)))
+                    .collect();
             }
             Self::Analyzer => (ANALYZER_ATTRIBUTES.iter())
                 .flat_map(|name| metadata.attribute_owners(None, name))
@@ -109,12 +126,15 @@ impl Trigger {
             }
             Self::BuildTask => Vec::new(),
         };
-        // The host also calls constructors, and sets properties.
+        // The host may call any method of theirs, or of a base class, that is public or protected.
         let members = |class: Def| {
-            let methods = metadata.methods_of(class.token).map(move |it| Def::new(module, it));
-            let is_special =
-                |it: &Def| metadata.row::<rows::MethodDef>(it.token).flags().is_special_name();
-            methods.filter(is_special).chain([class])
+            let chain = successors(Some(class), |&it| workspace.parent_class(it));
+            let own = chain.take(MOST_ANCESTORS).take_while(move |it| it.module == module);
+            let methods = own.flat_map(|it| metadata.methods_of(it.token));
+            let is_visible = |it: &Token| {
+                metadata.row::<rows::MethodDef>(*it).flags().visibility().leaves_assembly()
+            };
+            methods.filter(is_visible).map(move |it| Def::new(module, it)).chain([class])
         };
         made.into_iter().filter(|it| it.token.is(Table::TypeDef)).flat_map(members).collect()
     }

@@ -88,7 +88,7 @@ pub(super) fn rows(workspace: &Workspace, reach: &Reach<'_>) -> Vec<Row> {
             assembly: workspace.identity(reach.module).name.clone(),
             capability,
             direct: uses().any(|it| it.is_direct),
-            on_load: uses().any(Reached::is_on_load),
+            on_load: uses().any(|it| it.is_on_load),
             triggers: triggers.map(|it| it.0).collect(),
             through: sorted(others.map(|it| &*workspace.identity(it).name)),
             bounded: !details.is_empty() && uses().all(|it| it.site.target != Target::Any),
@@ -107,11 +107,11 @@ fn sorted<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
 pub(crate) fn tell(workspace: &Workspace, reach: &Reach<'_>, reached: Reached<'_>) -> Vec<Told> {
     let name = |def| workspace.user_name(def);
     // That an async method or an iterator starts its own state machine tells nothing.
-    let is_news = |hop: &Hop| !hop.makes_object || name(hop.method) != name(hop.next);
+    let is_news = |hop: &Hop| hop.link.to == hop.next || name(hop.method) != name(hop.next);
     let hops = reach.path_to(reached).into_iter().filter(is_news).map(|hop| {
-        let verb = match hop.cause.reason {
+        let verb = match hop.link.reason {
             Reason::TypeArgument => "passes a type that has",
-            _ if hop.makes_object => "makes an object that has",
+            _ if hop.link.to != hop.next => "makes an object that has",
             Reason::Address => "takes the address of",
             Reason::Token | Reason::Reflection => "names",
             Reason::UnsafeAccessor => "stands for",
@@ -119,7 +119,7 @@ pub(crate) fn tell(workspace: &Workspace, reach: &Reach<'_>, reached: Reached<'_
             _ => "calls",
         };
         let message = format!("{verb} `{}`", name(hop.next));
-        Told { method: hop.method, offset: hop.cause.offset, message }
+        Told { method: hop.method, offset: hop.link.offset(), message }
     });
     let site = reached.site;
     let mut message = match &site.deed {

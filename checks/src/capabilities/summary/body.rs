@@ -89,10 +89,12 @@ impl Summarizer<'_> {
             // An expression tree names the methods that it calls so.
             Ldtoken => return self.call(token, Reason::Token, offset, seen),
             Newobj => {
-                self.make(self.metadata.member_parent(token), Reason::Call, Some(offset));
+                if let Some(constructor) = self.operands.callee(token).followed {
+                    self.link(self.workspace.owner(constructor), Reason::Call, Some(offset));
+                }
                 return self.call(token, Reason::Call, offset, seen);
             }
-            Box | Constrained | Newarr => self.make(token, Reason::Operand, Some(offset)),
+            Box | Constrained | Newarr => _ = self.make(token, Reason::Operand, Some(offset)),
             Ldsfld | Ldsflda | Stsfld => {
                 if let Home::Package(class) = self.operands.home(self.metadata.member_parent(token))
                 {
@@ -108,16 +110,13 @@ impl Summarizer<'_> {
     fn call(&mut self, mut token: Token, reason: Reason, offset: u32, seen: &mut Seen) -> bool {
         let metadata = self.metadata;
         if token.is(Table::MethodSpec) {
-            self.pass(token, offset);
+            self.pass(token, Some(offset));
             token = metadata.row::<rows::MethodSpec>(token).method();
         }
-        if token.is(Table::MemberRef) {
-            let parent = metadata.row::<rows::MemberRef>(token).parent();
-            if parent.is(Table::TypeSpec) {
-                self.pass(parent, offset);
-            }
-        }
         let (callee, named) = (self.operands.callee(token), Def::new(self.current.module, token));
+        if let Some(instance) = callee.instance {
+            self.pass(instance, Some(offset));
+        }
         if let Some(method) = callee.followed {
             self.link(method, reason, Some(offset));
         }
@@ -139,31 +138,6 @@ impl Summarizer<'_> {
         callee.makes_span
     }
 
-    /// Generic code can box or construct the arguments of an instance.
-    fn pass(&mut self, instance: Token, offset: u32) {
-        let mut classes = smallvec::SmallVec::<[Token; 8]>::new();
-        _ = self.metadata.classes_in(instance, |class| classes.push(class));
-        if instance.is(Table::TypeSpec) {
-            // The last is the generic class itself.
-            classes.pop();
-        }
-        for class in classes {
-            if let Home::Package(class) = self.operands.home(class) {
-                self.construct(class, Reason::TypeArgument, Some(offset));
-            }
-        }
-    }
-
-    pub(super) fn construct(&mut self, class: Def, reason: Reason, offset: Option<u32>) {
-        self.link(class, reason, offset);
-        let metadata = self.workspace.metadata(class);
-        let takes_only_this = |it: &Def| metadata.call_shape(it.token) == Some((1, false));
-        let mut constructors = self.workspace.members_named(class, ".ctor".into());
-        if let Some(constructor) = constructors.find(takes_only_this) {
-            self.link(constructor, reason, offset);
-        }
-    }
-
     fn indirect_call(&mut self, body: &Body<'_>, offset: u32) {
         let operand = body.code().get(offset as usize + 1..).and_then(<[u8]>::first_chunk);
         let token = Token::from_raw(operand.copied().map_or(0, u32::from_le_bytes));
@@ -181,7 +155,8 @@ impl Summarizer<'_> {
 
     fn surface_calls(&mut self, calls: &[SurfaceCall]) {
         let (workspace, method) = (self.workspace, self.current);
-        let constants = &workspace.constants(method);
+        let reads_arguments = calls.iter().flat_map(|it| it.effects).any(Effect::reads_arguments);
+        let constants = &reads_arguments.then(|| workspace.constants(method)).flatten();
         let named = constants.as_ref().map(|it| self.reflection(it, calls)).unwrap_or_default();
         for &SurfaceCall { offset, callee, effects } in calls {
             let is_open = |it: &&Effect| it.action != Action::Invoke || !named.contains(&offset);

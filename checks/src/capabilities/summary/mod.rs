@@ -1,40 +1,50 @@
 //! What each method and class of one module depends on, and where it uses capabilities.
 //!
-//! No dependency is conditional: a delegate counts where it is made, and so does an object, with
-//! all its virtual methods. So a summary holds for every program that uses its module.
+//! A delegate counts where it is made, and so does an object. A summary holds for every program
+//! that uses its module, so it is worked out once.
 
 mod body;
+mod class;
+mod recent;
 mod reflection;
-
-use std::sync::OnceLock;
 
 use cilplan_analyzer::Workspace;
 use cilplan_analyzer::calls::Reason;
 use cilplan_analyzer::metadata::{Metadata, rows};
 use cilplan_model::{Def, ModuleId, Table, Token};
 
+use self::class::Implicit;
+pub(super) use self::class::{Constructors, Slot};
 use super::Capability;
 use super::operands::{Extent, Home, Operands};
 use super::site::{Deed, Site, Target};
-
-/// Why one method or class depends on another, and by which instruction.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Cause {
-    pub(crate) reason: Reason,
-    pub(crate) offset: Option<u32>,
-}
 
 /// A dependency on a method, or on a class, which stands for an object of it.
 #[derive(Clone, Copy)]
 pub(super) struct Link {
     pub(super) to: Def,
-    pub(super) cause: Cause,
+    pub(super) reason: Reason,
+    offset: u32,
+}
+
+impl Link {
+    const NO_OFFSET: u32 = u32::MAX;
+
+    pub(super) fn new(to: Def, reason: Reason, offset: Option<u32>) -> Self {
+        Self { to, reason, offset: offset.unwrap_or(Self::NO_OFFSET) }
+    }
+
+    /// The IL offset of the instruction that makes it.
+    pub(super) fn offset(self) -> Option<u32> {
+        (self.offset != Self::NO_OFFSET).then_some(self.offset)
+    }
 }
 
 /// The links and sites of one module's methods, and then of its classes.
 #[derive(Default)]
 pub(super) struct Summary {
-    methods: usize,
+    /// The slot of each method, if it is virtual.
+    slots: Vec<Option<Slot>>,
     /// Where the links and the sites of each start, and where the last end.
     starts: Vec<(u32, u32)>,
     links: Vec<Link>,
@@ -42,20 +52,22 @@ pub(super) struct Summary {
 }
 
 impl Summary {
-    /// The summary that is kept with a module.
-    pub(super) fn of(workspace: &Workspace, module: ModuleId) -> &Self {
-        let kept = workspace.module(module).facts(OnceLock::<Self>::new);
-        kept.get_or_init(|| Self::new(workspace, module, Extent::Packages))
-    }
-
     pub(super) fn new(workspace: &Workspace, module: ModuleId, extent: Extent) -> Self {
         let metadata = workspace.module(module).metadata();
+        let slot =
+            |it: rows::MethodDef<'_>| it.flags().is_virtual().then(|| Slot::named(it.name()));
         let mut summarizer = Summarizer {
             workspace,
             metadata,
             operands: Operands::new(workspace, module, extent),
             current: Def::new(module, Token::NIL),
-            summary: Self { methods: metadata.count(Table::MethodDef) as usize, ..Self::default() },
+            constructors: Constructors::of(workspace, module),
+            linked_by: vec![
+                Token::NIL;
+                metadata.count(Table::MethodDef) as usize
+                    + metadata.count(Table::TypeDef) as usize
+            ],
+            summary: Self { slots: metadata.rows().map(slot).collect(), ..Self::default() },
         };
         for token in metadata.tokens(Table::MethodDef).chain(metadata.tokens(Table::TypeDef)) {
             summarizer.summary.close();
@@ -63,6 +75,7 @@ impl Summary {
             if token.is(Table::MethodDef) { summarizer.method() } else { summarizer.class() }
         }
         summarizer.summary.close();
+        summarizer.summary.drop_idle_links(module);
         summarizer.summary
     }
 
@@ -70,12 +83,49 @@ impl Summary {
         self.starts.push((self.links.len() as u32, self.sites.len() as u32));
     }
 
+    /// Drops the links to the module's own methods and classes that lead nowhere, such as most
+    /// accessors, so that no search has to visit them.
+    fn drop_idle_links(&mut self, module: ModuleId) {
+        let is_idle = |(place, ends): (usize, &[(u32, u32)])| {
+            ends[0] == ends[1] && self.slots.get(place).is_none_or(Option::is_none)
+        };
+        let idle: Vec<bool> = self.starts.windows(2).enumerate().map(is_idle).collect();
+        let (mut read, mut kept) = (0, 0);
+        for place in 0..self.starts.len() {
+            for link in read..self.starts[place].0 as usize {
+                let link = self.links[link];
+                if link.to.module != module || idle.get(self.place(link.to.token)) == Some(&false) {
+                    self.links[kept] = link;
+                    kept += 1;
+                }
+            }
+            read = std::mem::replace(&mut self.starts[place].0, kept as u32) as usize;
+        }
+        self.links.truncate(kept);
+        self.links.shrink_to_fit();
+    }
+
+    /// How many methods and classes it has.
+    pub(super) fn len(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// The place of a method or class among them.
+    #[inline]
+    pub(super) fn place(&self, token: Token) -> usize {
+        let first = if token.is(Table::MethodDef) { 0 } else { self.slots.len() };
+        (first + token.row() as usize).wrapping_sub(1)
+    }
+
+    #[inline]
+    pub(super) fn slot(&self, method: Token) -> Option<Slot> {
+        *self.slots.get(self.place(method))?
+    }
+
     /// What a method or class depends on, and its own uses of capabilities.
     #[inline]
     pub(super) fn get(&self, token: Token) -> (&[Link], &[Site]) {
-        let first = if token.is(Table::MethodDef) { 0 } else { self.methods };
-        let place = (first + token.row() as usize).wrapping_sub(1);
-        match self.starts.get(place..).unwrap_or_default() {
+        match self.starts.get(self.place(token)..).unwrap_or_default() {
             [start, end, ..] => (
                 &self.links[start.0 as usize..end.0 as usize],
                 &self.sites[start.1 as usize..end.1 as usize],
@@ -91,14 +141,17 @@ struct Summarizer<'w> {
     operands: Operands<'w>,
     /// The method or class that is being summarized.
     current: Def,
+    constructors: &'w [Implicit],
+    /// For each method and class, the last method that was linked to it.
+    linked_by: Vec<Token>,
     summary: Summary,
 }
 
 impl Summarizer<'_> {
     fn method(&mut self) {
-        let (workspace, metadata, method) = (self.workspace, self.metadata, self.current);
+        let (metadata, method) = (self.metadata, self.current);
         let row = metadata.row::<rows::MethodDef>(method.token);
-        let class = workspace.owner(method);
+        let class = Def::new(method.module, metadata.owner_of(method.token));
         let class_flags = metadata.row::<rows::TypeDef>(class.token).flags();
         if !class_flags.is_before_field_init() && !row.flags().is_virtual() {
             self.initialize(class, None);
@@ -122,57 +175,53 @@ impl Summarizer<'_> {
         }
     }
 
-    /// Whoever gets hold of an object can call its virtual methods, and those that it inherits.
-    fn class(&mut self) {
-        let (metadata, class) = (self.metadata, self.current.token);
-        let is_virtual = |&it: &Token| {
-            let flags = metadata.row::<rows::MethodDef>(it).flags();
-            flags.is_virtual() && !flags.is_abstract()
-        };
-        // Only these list the methods that implement static abstract ones.
-        let explicit = metadata.rows_of::<rows::MethodImpl>(class).map(|it| it.body());
-        for method in metadata.methods_of(class).filter(is_virtual).chain(explicit) {
-            if let Some(method) = self.operands.callee(method).followed {
-                self.link(method, Reason::Callback, None);
+    #[inline]
+    fn link(&mut self, to: Def, reason: Reason, offset: Option<u32>) {
+        let current = self.current;
+        let is_repeated = to.module == current.module
+            && current.token.is(Table::MethodDef)
+            && (self.linked_by.get_mut(self.summary.place(to.token)))
+                .is_some_and(|last| std::mem::replace(last, current.token) == current.token);
+        if !is_repeated {
+            self.summary.links.push(Link::new(to, reason, offset));
+        }
+    }
+
+    /// Counts an object of a type as made, and says whether its class belongs to a package.
+    fn make(&mut self, ty: Token, reason: Reason, offset: Option<u32>) -> bool {
+        let class = if ty.is(Table::TypeSpec) { self.pass(ty, offset) } else { ty };
+        let Home::Package(class) = self.operands.home(class) else { return false };
+        self.link(class, reason, offset);
+        true
+    }
+
+    /// Generic code can box or construct the arguments of a `TypeSpec` or `MethodSpec`. Gives the
+    /// class of the former.
+    fn pass(&mut self, instance: Token, offset: Option<u32>) -> Token {
+        let (head, arguments) = self.operands.instance(instance);
+        for place in arguments {
+            let class = self.operands.arguments[place as usize];
+            self.link(class, Reason::TypeArgument, offset);
+            if let Some(constructor) = self.implicit(class).without_arguments {
+                self.link(Def::new(class.module, constructor), Reason::TypeArgument, offset);
             }
         }
-        let interfaces = metadata.rows_of::<rows::InterfaceImpl>(class).map(|it| it.interface());
-        for supertype in interfaces.chain([metadata.row::<rows::TypeDef>(class).extends()]) {
-            self.make(supertype, Reason::Callback, None);
+        head
+    }
+
+    fn initialize(&mut self, class: Def, offset: Option<u32>) {
+        if let Some(constructor) = self.implicit(class).of_class {
+            self.link(Def::new(class.module, constructor), Reason::StaticConstructor, offset);
         }
     }
 
     #[inline]
-    fn link(&mut self, to: Def, reason: Reason, offset: Option<u32>) {
-        self.summary.links.push(Link { to, cause: Cause { reason, offset } });
-        if to.module != self.current.module
-            && let Some(to) = self.workspace.module_initializer(to.module)
-        {
-            let cause = Cause { reason: Reason::ModuleInitializer, offset };
-            self.summary.links.push(Link { to, cause });
-        }
-    }
-
-    /// Counts each class that a type or a method's instantiation mentions as made here, since
-    /// generic code can box or construct its arguments.
-    fn make(&mut self, token: Token, reason: Reason, offset: Option<u32>) {
-        let metadata = self.metadata;
-        let mut make = |class| {
-            if let Home::Package(class) = self.operands.home(class) {
-                self.link(class, reason, offset);
-            }
+    fn implicit(&self, class: Def) -> Implicit {
+        let all = match class.module == self.current.module {
+            true => self.constructors,
+            false => Constructors::of(self.workspace, class.module),
         };
-        match token.table() {
-            // The runtime refuses a damaged instance too, so nothing runs.
-            Some(Table::TypeSpec | Table::MethodSpec) => _ = metadata.classes_in(token, make),
-            _ => make(token),
-        }
-    }
-
-    fn initialize(&mut self, class: Def, offset: Option<u32>) {
-        if let Some(constructor) = self.workspace.static_constructor(class) {
-            self.link(constructor, Reason::StaticConstructor, offset);
-        }
+        all.get((class.token.row() as usize).wrapping_sub(1)).copied().unwrap_or_default()
     }
 
     fn site(&mut self, offset: Option<u32>, capability: Capability, target: Target, deed: Deed) {

@@ -22,7 +22,8 @@ use smallvec::SmallVec;
 pub(crate) struct Listing<'t, T> {
     pub(crate) sections: Vec<Section<'t, T>>,
     by_class: FxHashMap<&'t str, Sections>,
-    by_pattern: Vec<(&'t str, usize)>,
+    /// Each pattern for classes, the text before its first `*`, and its section.
+    by_pattern: Vec<(&'t str, &'t str, usize)>,
 }
 
 /// Some classes, and what is said of their members.
@@ -79,9 +80,9 @@ impl<'t, T> Listing<'t, T> {
         let place = self.sections.len() - 1;
         for class in line.split_whitespace() {
             self.sections[place].classes.push(class);
-            match class.contains('*') {
-                true => self.by_pattern.push((class, place)),
-                false => self.by_class.entry(class).or_default().push(place),
+            match class.split_once('*') {
+                Some((start, _)) => self.by_pattern.push((class, start, place)),
+                None => self.by_class.entry(class).or_default().push(place),
             }
         }
     }
@@ -89,7 +90,9 @@ impl<'t, T> Listing<'t, T> {
     /// The sections for the class with this full name.
     pub(crate) fn sections_of(&self, class: &str) -> Sections {
         let mut sections = self.by_class.get(class).cloned().unwrap_or_default();
-        sections.extend(self.by_pattern.iter().filter(|it| matches(it.0, class)).map(|it| it.1));
+        let fitting =
+            self.by_pattern.iter().filter(|it| class.starts_with(it.1) && matches(it.0, class));
+        sections.extend(fitting.map(|it| it.2));
         sections.sort_unstable();
         sections
     }
@@ -159,7 +162,8 @@ pub(crate) fn parameter_names(workspace: &Workspace, method: Def) -> Vec<String>
 /// Whether a text fits a pattern in which `*` stands for anything. Compiling the data file's
 /// thousand patterns as globs would take longer than analyzing a package.
 pub(crate) fn matches(pattern: &str, text: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
+    let Some(star) = pattern.bytes().position(|it| it == b'*') else { return pattern == text };
+    let (first, rest) = (&pattern[..star], &pattern[star + 1..]);
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
     let inner = text.strip_prefix(first).and_then(|it| it.strip_suffix(last));
     let mut parts = middle.split('*');

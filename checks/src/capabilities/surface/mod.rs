@@ -78,6 +78,16 @@ pub(super) enum Subject {
 }
 
 impl Effect {
+    /// Whether a call's arguments can narrow it.
+    pub(super) fn reads_arguments(&self) -> bool {
+        match (self.action, self.subject) {
+            (Action::Use(_), subject) => {
+                matches!(subject, Subject::Nth(_) | Subject::Last | Subject::This)
+            }
+            _ => true,
+        }
+    }
+
     pub(super) fn parse_all(text: &'static str) -> Option<Vec<Self>> {
         text.split_whitespace().filter(|&it| it != "-").map(Self::parse).collect()
     }
@@ -95,6 +105,7 @@ impl Effect {
             name => Action::Use(Capability::from_name(name)?),
         };
         let subject = match subject {
+            "" if action == Action::Use(Capability::Reflection) => Subject::Any,
             "" => Subject::Nth(0),
             "@2" => Subject::Nth(1),
             "@3" => Subject::Nth(2),

@@ -2,7 +2,7 @@ use cilplan_analyzer::calls;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::capabilities::{Capability, Graph, Reach, Reached, Roots, tell};
+use crate::capabilities::{Capability, Reach, Reached, Roots, tell};
 use crate::context::GroupContext;
 use crate::draft::{Drafts, Site};
 use crate::policy::Excess;
@@ -32,8 +32,9 @@ fn check(cx: &GroupContext<'_>, out: &mut Drafts) {
         calls::Roots::Everything => Roots::Everything,
         _ => Roots::ReachedIn(cx.calls),
     };
-    let graph = Graph::new(cx.workspace, cx.group, roots);
-    out.0.par_extend(graph.reaches().flat_map_iter(|reach| check_assembly(cx, &reach).0));
+    let inputs = roots.inputs(cx.workspace, cx.group).into_par_iter().with_max_len(1);
+    let reaches = inputs.map(|module| Reach::new(cx.workspace, module, roots));
+    out.0.par_extend(reaches.flat_map_iter(|reach| check_assembly(cx, &reach).0));
 }
 
 /// Reports one use for each way in which the assembly goes beyond its grants.
@@ -43,7 +44,7 @@ fn check_assembly(cx: &GroupContext<'_>, reach: &Reach<'_>) -> Drafts {
     let (mut out, mut keys) = (Drafts::default(), FxHashSet::default());
     for (capability, sites) in reach.by_capability() {
         for reached in sites.into_iter().filter(|it| it.site.is_use()) {
-            let (target, on_load) = (&reached.site.target, reached.is_on_load());
+            let (target, on_load) = (&reached.site.target, reached.is_on_load);
             let excess = grants.iter().map(|it| it.excess(capability, target, on_load)).min();
             let (key, how) = match (excess.unwrap_or(Excess::Capability), target.name()) {
                 (Excess::None, _) => continue,
