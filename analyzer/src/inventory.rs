@@ -76,16 +76,17 @@ impl Inventory {
         let (openness, file) = (Openness::of(metadata), &**metadata.file());
         let (mut instructions, mut newobj, mut generic_sites) = (0, 0, 0);
         for method in metadata.tokens(Table::MethodDef) {
-            let Some(body) = image.body(method).transpose() else { continue };
-            self.il_bodies += 1;
-            let skimmed = body.and_then(|body| {
-                body.skim(file, |opcode, token, offset| {
+            let skimmed = match image.body(method) {
+                Ok(None) => continue,
+                Ok(Some(body)) => body.skim(file, |opcode, token, offset| {
                     instructions += 1;
                     newobj += u64::from(opcode == Opcode::Newobj);
                     generic_sites += u64::from(openness.is_open(token, offset)?);
                     Ok(())
-                })
-            });
+                }),
+                Err(damage) => Err(damage),
+            };
+            self.il_bodies += 1;
             self.undecoded_bodies += u64::from(skimmed.is_err());
         }
         (self.il_instructions, self.newobj, self.generic_sites) =
