@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::names::has_extension;
+use super::names::{has_extension, is_assembly_name};
+use crate::{Cause, Damage};
 
 const PROJECT: &str = "a project file; build it and pass its output, such as bin/Release";
 const SOLUTION: &str = "a solution; build it and pass its projects' output, such as bin/Release";
@@ -35,7 +36,7 @@ const BY_MARK: [(usize, &[u8], &str); 13] = [
 const SAMPLE_BYTES: usize = 512;
 
 /// What a file is and what to pass instead, if it is something known that holds no readable code.
-pub(super) fn describe(path: &Path, bytes: &[u8]) -> Option<&'static str> {
+pub(super) fn describe(path: &Path, bytes: &[u8]) -> Option<Cause> {
     // The stump of an assembly or package is damage.
     if [b"MZ", b"PK"].iter().any(|mark| bytes.starts_with(*mark) || mark.starts_with(bytes)) {
         return None;
@@ -43,10 +44,17 @@ pub(super) fn describe(path: &Path, bytes: &[u8]) -> Option<&'static str> {
     let is_marked =
         |offset: usize, mark| bytes.get(offset..).is_some_and(|it| it.starts_with(mark));
     if let Some((.., what)) = BY_MARK.iter().find(|(offset, mark, _)| is_marked(*offset, mark)) {
-        return Some(what);
+        return Some(Cause::Foreign(what));
     }
     let (sample, ..) = encoding_rs::WINDOWS_1252.decode(&bytes[..bytes.len().min(SAMPLE_BYTES)]);
     let is_text = !sample.contains(|c: char| c.is_ascii_control() && !c.is_ascii_whitespace());
     let known = TEXT_BY_EXTENSION.iter().find(|(extensions, _)| has_extension(path, extensions));
-    is_text.then(|| known.map_or("a text file", |(_, what)| what))
+    is_text.then(|| match known {
+        Some((_, what)) => Cause::Foreign(what),
+        // An error page that was saved in its place, say.
+        None if is_assembly_name(path) => {
+            Damage::new("a text file, with no MZ signature", 0).into()
+        }
+        None => Cause::Foreign("a text file"),
+    })
 }

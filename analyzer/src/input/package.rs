@@ -101,9 +101,8 @@ impl Package {
     fn open(&self) -> Result<Contents, Cause> {
         let bytes = self.file.read_package()?;
         let mut entries = match self.format {
-            Format::Zip => archive::entries(&bytes).map_err(|error| {
-                foreign::describe(self.path(), &bytes).map_or(error.into(), Cause::Foreign)
-            })?,
+            Format::Zip => archive::entries(&bytes)
+                .map_err(|error| foreign::describe(self.path(), &bytes).unwrap_or(error.into()))?,
             Format::Bundle => bundle::entries(&bytes)?,
             Format::AndroidStore => android::entries(&self.file, &bytes)?,
         };

@@ -94,7 +94,7 @@ impl Source {
     pub(crate) fn parse(&self) -> Result<Image, Cause> {
         let bytes = self.read_image()?;
         match foreign::describe(&self.path, &bytes) {
-            Some(what) => Err(Cause::Foreign(what)),
+            Some(cause) => Err(cause),
             None => Image::parse(bytes),
         }
     }
