@@ -1,7 +1,6 @@
 //! Where a plan goes, and that its bytes depend on nothing but its inputs.
 
 use std::fs;
-use std::path::Path;
 
 use tempfile::tempdir;
 
@@ -55,7 +54,7 @@ fn an_assembly_is_never_overwritten() {
 #[test]
 #[cfg(unix)]
 fn a_write_that_fails_or_is_killed_leaves_the_old_plan() {
-    let plan_under_quota = |path: &Path, setup: &str| {
+    let plan_under_quota = |path: &std::path::Path, setup: &str| {
         let script = format!("{setup}; ulimit -f 1; exec \"$0\" plan \"$1\" -o \"$2\"");
         let mut shell = std::process::Command::new("sh");
         shell.args(["-c", &script, env!("CARGO_BIN_EXE_cilplan")]).arg(fixture("sample"));
