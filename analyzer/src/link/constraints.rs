@@ -243,7 +243,12 @@ impl Workspace {
                 CONTRAVARIANT if position != 0 => position ^ (COVARIANT | CONTRAVARIANT),
                 _ => 0,
             };
-            match self.parameter_in(interface, argument).map(|it| self.variance(it)) {
+            let is_of_class = matches!(self.types().get(argument), Type::ClassParameter(_));
+            match self
+                .parameter_in(interface, argument)
+                .filter(|_| is_of_class)
+                .map(|it| self.variance(it))
+            {
                 None => self.variance_fault(argument, inner, interface),
                 Some(own) => (own != 0
                     && own != inner

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::loading::Unloadable;
 use super::mentions::{Mention, Sort};
+use super::receivers::Suspicion;
 use super::tokens::{Cause, Tokens, Verdict};
 use super::{Failure, Fault, Stage};
 use crate::Workspace;
@@ -176,7 +177,7 @@ impl<'a> Linker<'a> {
         };
         self.instructions(token, &body);
 
-        let mut causes = Vec::new();
+        let mut causes = Vec::from_iter(self.tokens.enclosure(self.metadata.owner_of(token)));
         let has_addresses = self.frame(method, token, &mut causes, || {
             let Some(signature) = workspace.signature(method) else { return Vec::new() };
             [workspace.types().items(signature.parameters), &[signature.returns]].concat()
@@ -223,6 +224,7 @@ impl<'a> Linker<'a> {
 
     fn instructions(&mut self, token: Token, body: &Body<'_>) {
         let method = self.def(token);
+        let mut suspicion = Suspicion::default();
         // A damaged body is reported by those who need it whole.
         let _ = body.skim(self.metadata.file(), |opcode, operand, at| {
             if let Some(verdict) = self.verdicts.of(operand, &self.tokens) {
@@ -231,8 +233,14 @@ impl<'a> Linker<'a> {
                     self.log.add(cause, token, Some((at - body.offset()) as u32), Stage::Running);
                 }
             }
+            suspicion.see(self.workspace, opcode, Def::new(method.module, operand));
             Ok(())
         });
+        if suspicion.is_raised {
+            for (offset, fault) in self.workspace.receiver_faults(method, body) {
+                self.log.add(fault.into(), token, Some(offset), Stage::Running);
+            }
+        }
     }
 
     fn def(&self, token: Token) -> Def {

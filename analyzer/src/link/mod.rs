@@ -15,6 +15,7 @@ mod loading;
 mod mentions;
 mod offered;
 mod overriding;
+mod receivers;
 mod references;
 mod releases;
 mod shape;
@@ -78,6 +79,8 @@ pub enum Lack {
     Reabstracted,
     /// These two interfaces override it, and neither extends the other. A call fails.
     Ambiguous(Def, Def),
+    /// It is called on this class or struct, which does not have its interface.
+    Dropped(Def),
 }
 
 /// Why a method cannot be overridden as it is.
@@ -108,6 +111,8 @@ pub enum Misuse {
     BoxedRefStruct,
     /// A `ref struct` is an array's element, or a field of what may lie on the heap.
     StoredRefStruct,
+    /// A class with no stated layout is the base of one that has one.
+    AutoLayoutBase,
 }
 
 /// When a fault shows.
@@ -168,7 +173,9 @@ impl Fault {
             Self::Inaccessible(_, Access::Type) => "TypeAccessException",
             Self::Inaccessible(_, Access::Method) => "MethodAccessException",
             Self::Inaccessible(_, Access::Field) => "FieldAccessException",
-            Self::Unimplemented(_, Lack::Reabstracted) => "EntryPointNotFoundException",
+            Self::Unimplemented(_, Lack::Reabstracted | Lack::Dropped(_)) => {
+                "EntryPointNotFoundException"
+            }
             Self::Unimplemented(_, Lack::Ambiguous(..)) => "AmbiguousImplementationException",
             Self::BrokenConstraint(it, ..)
                 if workspace.parameter_owner(it).token.is(Table::MethodDef) =>

@@ -152,7 +152,8 @@ impl Workspace {
             })
     }
 
-    fn is_root(&self, class: Def) -> bool {
+    /// Whether a class, resolved or not, is `object` or `ValueType`.
+    pub(super) fn is_root(&self, class: Def) -> bool {
         ["Object", "ValueType"].iter().any(|name| self.is_named(class, "System", name))
     }
 

@@ -1,8 +1,9 @@
 //! What a type is to the loader.
 
-use cilplan_model::{Def, TypeId};
+use cilplan_model::{Def, Type, TypeId};
 
 use crate::Workspace;
+use crate::binding::Runtime;
 use crate::metadata::{TypeFlags, Visibility, rows};
 
 /// The kinds of type that cannot stand in for each other.
@@ -27,12 +28,13 @@ impl Workspace {
         })
     }
 
-    /// Whether a type definition is a `ref struct`.
+    /// Whether a type definition is a `ref struct`. .NET Framework knows of no such thing.
     #[doc(hidden)]
     pub fn is_ref_struct(&self, ty: Def) -> bool {
         let namespace = "System.Runtime.CompilerServices";
         self.kind(ty) == Some(Kind::ValueType)
             && self.metadata(ty).attribute(ty.token, namespace, "IsByRefLikeAttribute").is_some()
+            && self.host(ty.module).runtime != Runtime::Framework
     }
 
     /// Whether a class meets the `new()` constraint.
@@ -43,6 +45,12 @@ impl Workspace {
             && self.default_constructor(class).is_some_and(is_public)
     }
 
+    /// Whether a class has sequential or explicit layout.
+    pub(super) fn has_layout(&self, class: Def) -> bool {
+        const LAYOUT: u32 = 0x18;
+        self.type_flags(class).0 & LAYOUT != 0 && self.kind(class) == Some(Kind::Class)
+    }
+
     pub(super) fn type_flags(&self, ty: Def) -> TypeFlags {
         self.metadata(ty).row::<rows::TypeDef>(ty.token).flags()
     }
@@ -50,7 +58,7 @@ impl Workspace {
     /// The definition of a class, struct or interface. Primitives and arrays have none here.
     pub(super) fn named_definition(&self, ty: TypeId) -> Option<Def> {
         match self.types().get(ty) {
-            cilplan_model::Type::Named(def, _) if def.is_resolved() => Some(def),
+            Type::Named(def, _) if def.is_resolved() => Some(def),
             _ => None,
         }
     }

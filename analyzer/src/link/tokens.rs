@@ -61,6 +61,7 @@ pub(super) struct Tokens<'w> {
     metadata: &'w Metadata,
     type_defs: Vec<Named>,
     type_refs: Vec<Named>,
+    has_unloadable: bool,
 }
 
 impl<'w> Tokens<'w> {
@@ -77,7 +78,14 @@ impl<'w> Tokens<'w> {
         };
         let [type_defs, type_refs] = [Table::TypeDef, Table::TypeRef]
             .map(|table| metadata.tokens(table).map(named).collect());
-        Self { workspace, module, metadata, type_defs, type_refs }
+        Self {
+            workspace,
+            module,
+            metadata,
+            type_defs,
+            type_refs,
+            has_unloadable: !unloadable.is_empty(),
+        }
     }
 
     /// Adds the causes in those mentions of a signature that `is_loaded` takes, and tells whether
@@ -107,10 +115,22 @@ impl<'w> Tokens<'w> {
         false
     }
 
+    /// The cause in a type around a nested one. Checking access to its members, which compiling one
+    /// of them does too, loads those types.
+    pub(super) fn enclosure(&self, ty: Token) -> Option<Cause> {
+        let mut enclosing = self.metadata.nesting(ty).skip(1);
+        self.has_unloadable.then(|| {
+            enclosing.find_map(|it| self.named(it).cause.filter(|it| it.through.is_some()))
+        })?
+    }
+
     /// Judges the token of an instruction or of an attribute's constructor.
     pub(super) fn judge(&self, token: Token) -> Verdict {
         let mut verdict = Verdict::default();
         let bears_on_constraints = self.load_operand(token, &mut verdict.causes);
+        if !matches!(token.table(), Some(Table::TypeDef | Table::TypeRef | Table::TypeSpec)) {
+            verdict.causes.extend(self.enclosure(self.metadata.member_parent(token)));
+        }
         let is_own =
             matches!(token.table(), Some(Table::TypeDef | Table::MethodDef | Table::Field));
         if is_own || !verdict.causes.is_empty() {
@@ -148,7 +168,7 @@ impl<'w> Tokens<'w> {
                 Misuse::AbstractClass => opcode == Newobj,
                 Misuse::AbstractMethod => opcode == Call,
                 Misuse::InstanceField => matches!(opcode, Ldsfld | Ldsflda | Stsfld),
-                Misuse::BoxedRefStruct | Misuse::StoredRefStruct => matches!(opcode, Box | Newarr),
+                _ => matches!(opcode, Box | Newarr),
             };
             let misuse = if opcode == Newarr { Misuse::StoredRefStruct } else { misuse };
             is_misused.then_some(Fault::Misused(def, misuse))

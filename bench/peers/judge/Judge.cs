@@ -25,7 +25,20 @@ sealed class FolderContext(string folder) : AssemblyLoadContext
         string own = Find(folder, name), shared = Find(RuntimeEnvironment.GetRuntimeDirectory(), name);
         if (own == null || shared != null && VersionOf(shared) >= VersionOf(own))
             return null;
-        return name.Version > VersionOf(own) ? null : LoadFromAssemblyPath(own);
+        return name.Version > VersionOf(own) ? null : LoadForAnyProcessor(own);
+    }
+
+    /// Old programs often ask for a 32-bit process, which has nothing to do with how they link.
+    Assembly LoadForAnyProcessor(string path)
+    {
+        byte[] bytes = File.ReadAllBytes(path);
+        var headers = new PEHeaders(new MemoryStream(bytes));
+        if (!headers.CorHeader.Flags.HasFlag(CorFlags.Requires32Bit))
+            return LoadFromAssemblyPath(path);
+        const int FlagsOffset = 16;
+        CorFlags flags = headers.CorHeader.Flags & ~(CorFlags.Requires32Bit | CorFlags.Prefers32Bit);
+        BitConverter.TryWriteBytes(bytes.AsSpan(headers.CorHeaderStartOffset + FlagsOffset), (int)flags);
+        return LoadFromStream(new MemoryStream(bytes));
     }
 
     static string Find(string directory, AssemblyName name) =>

@@ -6,8 +6,7 @@ use cilplan_analyzer::metadata::rows;
 use cilplan_analyzer::{Reference, Workspace};
 use cilplan_model::notation::Notation;
 use cilplan_model::{Def, ModuleId, Table, Token, Type};
-use indexmap::IndexMap;
-use indexmap::map::Entry;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::context::ModuleContext;
 use crate::draft::Drafts;
@@ -49,9 +48,7 @@ fn check(cx: &ModuleContext<'_>, out: &mut Drafts) {
     for row in cx.metadata.rows::<rows::AssemblyRef>() {
         let binding = workspace.binding(view, row.token());
         match (binding.uninstalled, binding.found) {
-            (Some(framework), _) => {
-                drop(frameworks.insert(without_version(&framework).to_owned(), framework))
-            }
+            (Some(framework), _) => drop(frameworks.insert(row.name().to_string(), framework)),
             (None, None) => drop(missing.entry(row.name().to_string()).or_default()),
             (None, Some(found)) if binding.origin == Some(Origin::OtherInput) => {
                 report_lacking(cx, out, Def::new(view, row.token()), found);
@@ -122,40 +119,31 @@ fn assembly_name(workspace: &Workspace, reference: Def) -> String {
     workspace.metadata(reference).row::<rows::AssemblyRef>(reference.token).name().to_string()
 }
 
-fn without_version(framework: &str) -> &str {
-    let split =
-        framework.rsplit_once(' ').filter(|it| it.1.starts_with(|c: char| c.is_ascii_digit()));
-    split.map_or(framework, |it| it.0)
-}
-
-/// Leaves one finding for each reference, with the users in all inputs. Baselines and allowances
-/// have seen one for each input.
+/// Leaves one finding for each reference or framework, with the users in all inputs. Baselines and
+/// allowances have seen one for each reference of each input.
 pub(crate) fn merge(findings: &mut Vec<Finding>) {
-    let mut firsts = IndexMap::<String, (usize, usize)>::new();
+    let mut firsts = FxHashMap::<String, (usize, FxHashSet<String>)>::default();
     for finding in std::mem::take(findings) {
         if finding.rule != &RULE {
             findings.push(finding);
             continue;
         }
-        match firsts.entry(finding.key.clone()) {
-            Entry::Vacant(entry) => {
-                entry.insert((findings.len(), 1));
-                findings.push(finding);
-            }
-            Entry::Occupied(mut entry) => {
-                let (place, count) = entry.get_mut();
-                let first = &mut findings[*place];
+        let (place, inputs) =
+            firsts.entry(finding.message.clone()).or_insert((findings.len(), FxHashSet::default()));
+        inputs.insert(finding.location.path.clone());
+        match findings.get_mut(*place) {
+            Some(first) => {
                 first.steps.extend(finding.steps);
                 first.help = first.help.take().or(finding.help);
-                *count += 1;
             }
+            None => findings.push(finding),
         }
     }
-    for (place, count) in firsts.into_values() {
+    for (place, inputs) in firsts.into_values() {
         let finding = &mut findings[place];
         finding.lists_places = !finding.steps.is_empty();
-        if count > 1 {
-            finding.message += &format!(" ({count} inputs are affected)");
+        if inputs.len() > 1 {
+            finding.message += &format!(" ({} inputs are affected)", inputs.len());
         }
     }
 }

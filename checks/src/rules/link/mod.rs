@@ -82,7 +82,7 @@ pub(super) fn step(cx: &ModuleContext<'_>, failure: &Failure) -> String {
         (Stage::Reflection, _) => "has a signature that reflection cannot read".to_owned(),
         (_, Some(ty)) => format!("needs `{ty}`, which cannot load"),
         (Stage::Loading, None) if failure.fault.stops_loading() => "cannot load".to_owned(),
-        (Stage::Loading, None) => "throws when it is called on".to_owned(),
+        (Stage::Loading, None) => "has nothing to run for it".to_owned(),
         (Stage::Running, None) => "uses it".to_owned(),
     }
 }

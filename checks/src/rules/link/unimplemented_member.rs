@@ -13,7 +13,8 @@ pub(super) static RULE: Rule = Rule {
         what becomes of a plug-in when its interface grows.\n\n\
         Where an interface makes a default abstract again, or two give rival defaults, the class \
         loads, and a call of the member throws `EntryPointNotFoundException` or \
-        `AmbiguousImplementationException`.",
+        `AmbiguousImplementationException`. \
+        So does a call of an interface that the object's class has dropped.",
     cure: "Implement the member and rebuild, or deploy the version of the library that the class \
         was built against. A library keeps its users working by giving a new member a body.",
     check: Check::Module(|cx, out| report(cx, out, describe)),
@@ -24,6 +25,15 @@ fn describe(words: Words<'_>, fault: Fault) -> Option<Wording> {
     let predicate = match lack {
         Lack::Absent => "is not implemented".to_owned(),
         Lack::Reabstracted => "is made abstract again, and is not implemented".to_owned(),
+        Lack::Dropped(ty) => {
+            let predicate = format!(
+                "does not implement the interface of `{}`, which is called on it",
+                words.name(method)
+            );
+            let mut wording = words.about(ty, &predicate, super::REBUILD);
+            wording.key = format!("{} {}", wording.key, words.key(method));
+            return Some(wording);
+        }
         Lack::Ambiguous(one, other) => {
             format!("has rival defaults in `{}` and `{}`", words.name(one), words.name(other))
         }
