@@ -149,11 +149,8 @@ impl Weaver {
         ];
         page.text(|out| {
             if methods > 0 {
-                writeln!(
-                    out,
-                    "  {GOOD}woven{GOOD:#}      {}",
-                    counted(methods, "method", "methods")
-                )?;
+                let methods = counted(methods, "method", "methods");
+                writeln!(out, "  {GOOD}woven{GOOD:#}      {methods}")?;
             }
             let mut lost = losses.into_iter().filter(|it| it.0);
             lost.try_for_each(|(_, what)| writeln!(out, "  {FAINT}dropped{FAINT:#}    {what}"))

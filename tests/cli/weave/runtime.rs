@@ -16,6 +16,21 @@ fn dotnet(folder: &Folder, words: &str) -> Outcome {
     Outcome::of(command.current_dir(&folder.0).args(words.split(' ')))
 }
 
+/// The library as no compiler at hand writes it: for .NET Core, and with a DemandChoice.
+fn old_forms() -> Folder {
+    const DEMAND_CHOICE: u8 = 18;
+    let folder = Folder::new("net");
+    let (image, mut file) = (folder.image("app/Guarded.dll"), folder.read("app/Guarded.dll"));
+    let metadata = image.metadata();
+    let core = metadata.rows::<rows::AssemblyRef>().find(|it| it.name() == "System.Runtime");
+    file[core.unwrap().offset()] = 4;
+    let mut demands = metadata.rows::<rows::DeclSecurity>();
+    let either = demands.find(|it| metadata.member_name(it.parent()) == "EitherRole");
+    file[either.unwrap().offset()] = DEMAND_CHOICE;
+    folder.write("app/Guarded.dll", &file);
+    folder
+}
+
 #[test]
 #[ignore = "needs .NET and PowerShell"]
 fn woven_methods_admit_the_users_that_imperative_demands_do() {
@@ -26,8 +41,12 @@ fn woven_methods_admit_the_users_that_imperative_demands_do() {
     let expected = dotnet(&oracle, "app/Try.exe imperative").exits(0).stdout;
     assert!(expected.starts_with("role: admin\n"), "{expected}");
 
-    for build in ["framework", "net"] {
-        let folder = Folder::new(build);
+    let builds = [
+        ("framework", Folder::new("framework")),
+        ("net", Folder::new("net")),
+        ("old", old_forms()),
+    ];
+    for (build, folder) in builds {
         assert!(dotnet(&folder, "app/Try.exe").exits(0).stdout.starts_with("role: nobody "));
         folder.weave("app -o out").exits(0);
         assert_eq!(dotnet(&folder, "out/Try.exe").exits(0).stdout, expected, "{build}");
