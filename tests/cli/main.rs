@@ -16,6 +16,7 @@ mod mono;
 mod mono_aot;
 mod plans;
 mod reading;
+mod readme;
 mod security;
 mod startup;
 mod support;
