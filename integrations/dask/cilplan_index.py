@@ -96,7 +96,12 @@ def main() -> int:
     options = [f"--reference={os.path.abspath(path)}" for path in args.reference]
     with Client(args.scheduler) if args.scheduler else Client(dashboard_address=None) as client:
         errors = index(
-            client, args.paths, args.output, shards=args.shards, cilplan=args.cilplan, options=options
+            client,
+            args.paths,
+            args.output,
+            shards=args.shards,
+            cilplan=args.cilplan,
+            options=options,
         )
     if errors:
         print(f"{errors} inputs could not be read: see the table `errors`", file=sys.stderr)

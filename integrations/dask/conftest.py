@@ -20,7 +20,9 @@ def write_package():
         name, version = path.stem.split(".", 1)
         identity = f"<id>{name}</id><version>{version}</version>"
         with zipfile.ZipFile(path, "w") as package:
-            package.writestr(f"{name}.nuspec", f"<package><metadata>{identity}</metadata></package>")
+            package.writestr(
+                f"{name}.nuspec", f"<package><metadata>{identity}</metadata></package>"
+            )
             for entry, fixture in libraries.items():
                 package.write(PROJECT / "fixtures" / fixture, f"lib/net48/{entry}")
 

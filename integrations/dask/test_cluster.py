@@ -44,7 +44,9 @@ def feed(tmp_path_factory, write_package):
 @pytest.fixture(scope="module")
 def expected(tmp_path_factory, cilplan, feed):
     folder = tmp_path_factory.mktemp("single")
-    assert subprocess.run([cilplan, "index", feed, "-o", folder, *ALONE]).returncode == 2
+    assert (
+        subprocess.run([cilplan, "index", feed, "-o", folder, *ALONE], check=False).returncode == 2
+    )
     found = tables(folder)
     assert len(found["assemblies"]) == PACKAGES and all(found.values())
     for name, rows in found.items():
@@ -58,7 +60,7 @@ def test_a_killed_run_leaves_whole_files_and_goes_on(tmp_path, cilplan, feed, ex
         wait_for(lambda: list(tmp_path.glob("_parts/*/*.done")))
         run.kill()
     assert 0 < len(tables(tmp_path)["assemblies"]) < PACKAGES
-    assert subprocess.run(command).returncode == 2
+    assert subprocess.run(command, check=False).returncode == 2
     assert tables(tmp_path) == expected
 
 

@@ -25,7 +25,9 @@ def answer(tmp_path_factory, cilplan, write_package):
         language, code = re.search(f"# {heading}.*?```(\\w+)\n(.*?)```", MANUAL, re.DOTALL).groups()
         if language == "sql":
             return database.sql(code).fetchall()
-        done = subprocess.run(code, shell=True, cwd=folder, env=environment, capture_output=True)
+        done = subprocess.run(
+            code, shell=True, cwd=folder, env=environment, capture_output=True, check=False
+        )
         assert done.returncode in (0, 1), done.stderr
         return done.stdout.decode()
 

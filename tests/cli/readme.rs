@@ -26,9 +26,18 @@ fn each_example_prints_what_is_shown() {
 
 #[test]
 fn the_help_groups_the_commands_as_the_readme_does() {
-    let (readme, help) = (fs::read_to_string(fixture("../README.md")).unwrap(), run(["--help"]).stdout);
-    for start in ["Will this deployment start", "What can this package do", "What is in these", "The plan for a"] {
-        assert!(readme.contains(&format!("\n## {start}")) && help.contains(&format!("\n{start}")), "{start}");
+    let (readme, help) =
+        (fs::read_to_string(fixture("../README.md")).unwrap(), run(["--help"]).stdout);
+    for start in [
+        "Will this deployment start",
+        "What can this package do",
+        "What is in these",
+        "The plan for a",
+    ] {
+        assert!(
+            readme.contains(&format!("\n## {start}")) && help.contains(&format!("\n{start}")),
+            "{start}"
+        );
     }
 }
 
@@ -37,7 +46,10 @@ fn every_link_between_pages_has_its_file_and_heading() {
     let folders = ["../docs", "../docs/plan-format"].map(|it| fixture(it).read_dir().unwrap());
     let pages = folders.into_iter().flatten().map(|it| it.unwrap().path());
     let mut broken = Vec::new();
-    for page in pages.filter(|it| it.extension().is_some_and(|it| it == "md")).chain([fixture("../README.md")]) {
+    for page in pages
+        .filter(|it| it.extension().is_some_and(|it| it == "md"))
+        .chain([fixture("../README.md")])
+    {
         let text = fs::read_to_string(&page).unwrap();
         let links = text.split("](").skip(1).map(|it| it.split(')').next().unwrap());
         for link in links.filter(|it| !it.contains([':', ' ']) && it.contains(['.', '#'])) {

@@ -72,7 +72,7 @@ impl Machine {
             Outcome::of(show.args(["show", "--format", "jsonl"]).arg(self.path("test.plan")));
         let major = |row: &Value| row["version"].as_str()?.split('.').next()?.parse().ok();
         let rows = rows.rows();
-        let mut majors: Vec<_> =
+        let mut majors: Vec<u16> =
             rows.iter().filter(|row| row["module"] == name).filter_map(major).collect();
         majors.sort_unstable();
         majors
