@@ -90,7 +90,7 @@ impl<'a> Checker<'a> {
 
         let of_group = || {
             let (config, facts) = (self.config, &Facts::default());
-            let context = GroupContext { workspace, group, config, calls, retarget, facts };
+            let context = GroupContext { workspace, group, config, calls, facts };
             self.run(workspace, |check, drafts| {
                 if let Check::Group(check) = check {
                     check(&context, drafts);

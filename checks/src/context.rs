@@ -19,8 +19,6 @@ pub(crate) struct GroupContext<'a> {
     pub(crate) config: &'a Config,
     /// Its calls. Their roots say whether only what an entry point reaches counts.
     pub(crate) calls: &'a CallGraph<'a>,
-    /// The second argument of [`Workspace::link_view`].
-    pub(crate) retarget: bool,
     pub(crate) facts: &'a Facts,
 }
 

@@ -70,7 +70,7 @@ impl Machine {
         let mut show = cilplan();
         let rows =
             Outcome::of(show.args(["show", "--format", "jsonl"]).arg(self.path("test.plan")));
-        let major = |row: &Value| row["version"].as_str()?.split('.').next()?.parse().ok();
+        let major = |row: &Value| row["version"].as_str()?.split('.').next()?.parse::<u16>().ok();
         let rows = rows.rows();
         let mut majors: Vec<u16> =
             rows.iter().filter(|row| row["module"] == name).filter_map(major).collect();
