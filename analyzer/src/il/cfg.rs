@@ -257,8 +257,19 @@ impl<'a> Body<'a> {
     /// The instructions of one of its blocks.
     #[inline]
     pub fn block(&self, block: &BasicBlock) -> impl Iterator<Item = Prefixed<'a>> + use<'a> {
-        PrefixedInstructions(self.instructions().within(block.start..block.end))
-            .map_while(Result::ok)
+        Decoded(PrefixedInstructions(self.instructions().within(block.start..block.end)))
+    }
+}
+
+/// Instructions that are known to decode. An adapter in its place is not inlined into hot loops.
+struct Decoded<'a>(PrefixedInstructions<'a>);
+
+impl<'a> Iterator for Decoded<'a> {
+    type Item = Prefixed<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.0.next()?.ok()
     }
 }
 

@@ -3,6 +3,7 @@
 mod body;
 mod cfg;
 mod comparison;
+mod erased;
 mod instruction;
 mod live;
 mod opcode;
@@ -13,6 +14,8 @@ mod table;
 pub use body::{Body, Clause, Handler};
 #[doc(hidden)]
 pub use cfg::{BasicBlock, ControlFlowGraph, Edges};
+#[doc(hidden)]
+pub use erased::ErasedSignature;
 pub use instruction::{Instruction, Instructions};
 pub use opcode::{Flow, OperandKind};
 #[doc(hidden)]

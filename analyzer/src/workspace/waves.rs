@@ -19,6 +19,10 @@ const WAVE_FILES: usize = 1024;
 /// For this many waves a module stays loaded after another directory last needed it.
 const SHARED_WAVES: u32 = 16;
 
+/// Such modules make room for a wave that does not need them, until their files and its inputs
+/// together have no more than this many bytes.
+const KEPT_BYTES: u64 = 40 << 20;
+
 /// The interner starts afresh, which unloads everything, once it holds the terms of this many of
 /// the largest waves. So it follows the largest group, and reloading stays a small share of the work.
 const WAVES_OF_TERMS: usize = 4;
@@ -120,6 +124,7 @@ impl Workspace {
             wave.groups.push(group);
         }
         self.load(&mut wave);
+        self.make_room(&wave);
         self.schedule.current.clone_from(&wave.groups);
         self.schedule.number += 1;
         Some(wave)
@@ -146,6 +151,27 @@ impl Workspace {
             group.modules.retain(|id| !rejected.contains(id));
             !group.modules.is_empty()
         });
+    }
+
+    /// Unloads what earlier waves shared and this one does not need, the longest unused first.
+    fn make_room(&mut self, wave: &Wave) {
+        let last_shared = |id| self.catalog.slot(id).last_shared.load(Relaxed);
+        let is_kept =
+            |&id: &ModuleId| last_shared(id) > 0 && self.catalog.slot(id).loaded.get().is_some();
+        let mut idle: Vec<ModuleId> = self.catalog.ids().filter(is_kept).collect();
+        let length = |id: ModuleId| self.source(id).length();
+        let mut room = KEPT_BYTES.saturating_sub(wave.bytes);
+        if idle.iter().map(|&id| length(id)).sum::<u64>() <= room {
+            return;
+        }
+        let inputs: Vec<ModuleId> = wave.modules().collect();
+        inputs.par_iter().for_each(|&module| _ = self.references(module));
+        let needed: rustc_hash::FxHashSet<ModuleId> = self.closure(inputs).into_iter().collect();
+        idle.retain(|id| !needed.contains(id));
+        idle.sort_by_key(|&id| std::cmp::Reverse(last_shared(id)));
+        idle.retain(|&id| room.checked_sub(length(id)).map(|left| room = left).is_none());
+        let unloaded: Vec<_> = idle.into_iter().filter_map(|id| self.catalog.unload(id)).collect();
+        unloaded.into_par_iter().for_each(drop);
     }
 
     fn unload_unneeded(&mut self) {

@@ -94,7 +94,7 @@ pub(super) struct Callee {
     pub(super) binding: Binding,
     /// What its body takes as `this`.
     pub(super) this: Option<Kind>,
-    pub(super) parameters: SmallVec<[Kind; 16]>,
+    pub(super) parameters: SmallVec<[Typed; 2]>,
     pub(super) returns: Option<Typed>,
 }
 
@@ -130,9 +130,9 @@ struct Caches {
     call_shapes: [Box<[AtomicU8]>; 3],
     likely_callees: RowCache<Option<(Def, Binding)>>,
     enums: RowCache<bool>,
-    method_defs: RowCache<Option<Callee>>,
-    method_refs: RowCache<Option<Callee>>,
-    method_specs: RowCache<Option<Callee>>,
+    method_defs: RowCache<Option<Box<Callee>>>,
+    method_refs: RowCache<Option<Box<Callee>>>,
+    method_specs: RowCache<Option<Box<Callee>>>,
     field_defs: RowCache<Option<Member>>,
     field_refs: RowCache<Option<Member>>,
     locals: RowCache<Option<Box<[Local]>>>,
@@ -180,8 +180,8 @@ impl<'w> Operands<'w> {
             Table::MethodSpec => &self.caches.method_specs,
             _ => return Err(Reason::InvalidIl),
         };
-        let callee = cache.get_or_insert_with(token, || self.describe_callee(token));
-        callee.as_ref().ok_or(Reason::InvalidIl)
+        let callee = cache.get_or_insert_with(token, || self.describe_callee(token).map(Box::new));
+        callee.as_deref().ok_or(Reason::InvalidIl)
     }
 
     pub(super) fn field(self, token: Token) -> Result<Member, Reason> {
@@ -201,11 +201,14 @@ impl<'w> Operands<'w> {
             return Err(Reason::InvalidIl);
         }
         let locals = self.caches.locals.get_or_insert_with(token, || {
-            let declared = self.workspace.locals(self.module, token)?.into_iter();
-            let typed = |ty| self.typed(ty, Arguments::default());
-            Some(
-                declared.map(|it| Local { typed: typed(it.ty), is_pinned: it.is_pinned }).collect(),
-            )
+            let declared = self
+                .workspace
+                .erased_signature(Def::new(self.module, token), Table::StandAloneSig)?;
+            let local =
+                |&ty| Local { typed: self.typed(ty, Arguments::default()), is_pinned: false };
+            let mut locals: Box<[Local]> = declared.types.iter().map(local).collect();
+            declared.pinned.iter().for_each(|&position| locals[position].is_pinned = true);
+            Some(locals)
         });
         locals.as_deref().ok_or(Reason::InvalidIl)
     }
@@ -214,8 +217,8 @@ impl<'w> Operands<'w> {
         self.workspace.signature(Def::new(self.module, token)).ok_or(Reason::InvalidIl)
     }
 
-    pub(super) fn returned(self, signature: Signature, arguments: Arguments) -> Option<Typed> {
-        (signature.returns != TypeId::VOID).then(|| self.typed(signature.returns, arguments))
+    pub(super) fn returned(self, ty: TypeId, arguments: Arguments) -> Option<Typed> {
+        (ty != TypeId::VOID).then(|| self.typed(ty, arguments))
     }
 
     /// How many values a call pops, and whether it pushes one.
@@ -320,10 +323,7 @@ impl<'w> Operands<'w> {
             (_, Some((Ldarg, number))) => {
                 let flags = self.metadata.row::<rows::MethodDef>(method.token).flags();
                 match usize::from(number).checked_sub(usize::from(!flags.is_static())) {
-                    Some(position) => *workspace
-                        .types()
-                        .items(workspace.signature(method)?.parameters)
-                        .get(position)?,
+                    Some(position) => self.callee(method.token).ok()?.parameters.get(position)?.ty,
                     None => workspace.own_type(workspace.owner(method)),
                 }
             }
@@ -374,12 +374,14 @@ impl<'w> Operands<'w> {
     fn describe_callee(self, token: Token) -> Option<Callee> {
         let (workspace, types) = (self.workspace, self.workspace.types());
         let method = workspace.resolve_method(self.module, token)?;
-        let signature = match workspace.signature(method.def)? {
-            declared if declared.is_vararg() => self.signature(token).ok()?,
+        let signature = match workspace.erased_signature(method.def, Table::MethodDef)? {
+            declared if declared.is_vararg => {
+                workspace.erased_signature(Def::new(self.module, token), Table::MethodDef)?
+            }
             declared => declared,
         };
         let arguments = types.arguments_within(method);
-        let parameters = types.items(signature.parameters).iter();
+        let (&returns, parameters) = signature.types.split_first()?;
         let this = || match workspace.is_value_type(method.owner) {
             Some(true) => self.typed(method.owner, Arguments::default()).kind.address(),
             _ => Kind::Value,
@@ -388,12 +390,12 @@ impl<'w> Operands<'w> {
             method,
             binding: match self.binding(method) {
                 opaque @ Binding::Opaque(_) => opaque,
-                _ if signature.is_vararg() => Binding::Opaque(Reason::Pointer),
+                _ if signature.is_vararg => Binding::Opaque(Reason::Pointer),
                 binding => binding,
             },
-            this: signature.has_this().then(this),
-            parameters: parameters.map(|&ty| self.typed(ty, arguments).kind).collect(),
-            returns: self.returned(signature, arguments),
+            this: signature.has_this.then(this),
+            parameters: parameters.iter().map(|&ty| self.typed(ty, arguments)).collect(),
+            returns: self.returned(returns, arguments),
         })
     }
 
@@ -448,7 +450,9 @@ impl<'w> Operands<'w> {
             }
             Some(false) => Home::Class(FieldKey::of(field.def)),
         };
-        Some(Member { home, typed: self.typed(workspace.field_type(field.def), arguments) })
+        let declared = workspace.erased_signature(field.def, Table::Field);
+        let ty = declared.and_then(|it| it.types.first().copied()).unwrap_or(TypeId::UNKNOWN);
+        Some(Member { home, typed: self.typed(ty, arguments) })
     }
 }
 

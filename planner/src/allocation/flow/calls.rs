@@ -53,7 +53,7 @@ impl Machine<'_, '_> {
     pub(super) fn call_pointer(&mut self, token: Token) -> Result<(), Reason> {
         self.pop_escaping(self.operands.pointer_call_shape(token)?.0, Reason::IndirectCall)?;
         let signature = self.operands.signature(token)?;
-        if let Some(typed) = self.operands.returned(signature, Default::default()) {
+        if let Some(typed) = self.operands.returned(signature.returns, Default::default()) {
             self.push(Value::new(Var::OUTSIDE, typed));
         }
         Ok(())
@@ -118,7 +118,7 @@ impl Machine<'_, '_> {
     fn pop_arguments(&mut self, callee: &Callee) -> Result<Passed, Reason> {
         let first = usize::from(callee.this.is_some());
         let mut passed: Passed = smallvec![Var::NULL; first + callee.parameters.len()];
-        for (var, &kind) in passed[first..].iter_mut().zip(&callee.parameters).rev() {
+        for (var, &Typed { kind, .. }) in passed[first..].iter_mut().zip(&callee.parameters).rev() {
             *var = self.pop_as(kind)?;
         }
         Ok(passed)

@@ -122,8 +122,6 @@ impl Machine<'_, '_> {
     fn declare(&mut self, method: Def, body: &Body<'_>) -> Result<(), Reason> {
         let own = self.operands.callee(method.token)?;
         let locals = self.operands.locals(body.locals())?;
-        let declared = self.operands.signature(method.token)?.parameters;
-        let declared = self.operands.workspace.types().items(declared);
         self.argument_count = usize::from(own.this.is_some()) + own.parameters.len();
         self.returns = own.returns;
         self.budget.spend(self.argument_count + locals.len())?;
@@ -132,7 +130,7 @@ impl Machine<'_, '_> {
         self.flow.first_ops.push(0);
 
         let this = own.this.map(|kind| Typed { kind, ty: own.method.owner });
-        let parameters = own.parameters.iter().zip(declared).map(|(&kind, &ty)| Typed { kind, ty });
+        let parameters = own.parameters.iter().copied();
         for (argument, typed) in (0..=u16::MAX).zip(this.into_iter().chain(parameters)) {
             let received = self.receive(argument, typed.kind);
             self.add_variable(typed, received, false);

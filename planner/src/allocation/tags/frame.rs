@@ -226,6 +226,6 @@ fn merge(locations: &mut Locations, first: Value, second: Value) -> Value {
         }
         (Is(local), _) | (_, Is(local)) if locations.is_local(local) => Is(local),
         (Outside, _) | (_, Outside) => Outside,
-        (Null | Unknown, other) | (other, _) => other,
+        (Null, other) | (other, Null) | (Unknown, other) | (other, _) => other,
     }
 }

@@ -159,7 +159,13 @@ impl<'a, 'w> Scan<'a, 'w> {
             Ldflda | Unbox => frame.pop().value,
             Ldelema => {
                 frame.discard(1);
-                frame.pop().value
+                let array = frame.pop().value;
+                if let Value::Is(location) = array
+                    && self.is_pinning(instruction.next)
+                {
+                    self.buffers.frame.locations.escape(location, Reason::Pointer);
+                }
+                array
             }
             Ldfld | LdindRef | Ldobj => {
                 let container = frame.pop().value;
@@ -208,6 +214,14 @@ impl<'a, 'w> Scan<'a, 'w> {
             (ConvI | ConvU | Mkrefany, _) => self.pop_escaping(Reason::Pointer),
             _ => self.buffers.frame.discard(opcode.pops().unwrap_or(0).into()),
         }
+    }
+
+    /// Whether the instruction at an offset stores in a pinned local.
+    fn is_pinning(&self, offset: u32) -> bool {
+        let stored = self.body.instruction_at(offset).and_then(|it| it.variable());
+        let Some((Opcode::Stloc, number)) = stored else { return false };
+        let locals = self.operands.locals(self.body.locals()).unwrap_or_default();
+        locals.get(usize::from(number)).is_some_and(|local| local.is_pinned)
     }
 
     fn pop_escaping(&mut self, reason: Reason) {
@@ -270,10 +284,7 @@ impl<'a, 'w> Scan<'a, 'w> {
         };
         let location = self.allocate(allocation, has_variable_size);
         if let (Form::Box, Value::Is(boxed)) = (allocation.form, operand) {
-            // Boxing a reference gives that same reference.
-            let is_copy = self.operands.workspace.is_value_type(allocation.ty) == Some(true);
-            let flow = if is_copy { Flow::Because(Reason::Held) } else { Flow::Copied };
-            self.buffers.frame.locations.connect(boxed, location, flow);
+            self.buffers.frame.locations.store(boxed, location);
         }
         Some(Value::Is(location))
     }
