@@ -211,9 +211,8 @@ impl<'w> Constants<'w> {
         let flags = metadata.row::<rows::Field>(field.def.token).flags();
         let is_in_scope = class == workspace.owner(self.method)
             || !workspace.types().shape(workspace.own_type(class)).is_open();
-        if !(flags.is_static() && flags.is_init_only())
-            || !(is_in_scope && field.owner == workspace.own_type(class))
-        {
+        let is_fixed = flags.is_static() && flags.is_init_only();
+        if !is_fixed || !is_in_scope || field.owner != workspace.own_type(class) {
             return None;
         }
         match self.reads_initializers {
