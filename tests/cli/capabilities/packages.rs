@@ -53,6 +53,11 @@ fn a_missing_package_is_unknown() {
 }
 
 #[test]
+fn a_reference_assembly_is_unknown_and_not_clean() {
+    assert_eq!(names(&rows(&["fixtures/allocation/reference"])), ["unknown"].into());
+}
+
+#[test]
 fn names_like_the_frameworks_hide_nothing() {
     let rows = rows(&["fixtures/capabilities/lookalike/Victim.dll"]);
     assert_eq!(row(&rows, "Victim", "process")["through"], json!(["System.IO.Hashing"]));

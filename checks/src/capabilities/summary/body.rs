@@ -40,6 +40,10 @@ impl Summarizer<'_> {
         let image = workspace.module(method.module).image();
         let Ok(body) = image.body(method.token) else { return self.unreadable() };
         let Some(body) = body else { return };
+        if self.is_reference_assembly {
+            let deed = Deed::Other("is only declared here, in a reference assembly");
+            self.site(None, Capability::Unknown, Target::Any, deed);
+        }
         let mut seen = Seen::default();
         let skimmed = body.skim(self.metadata.file(), |opcode, token, at| {
             let offset = (at - body.offset()) as u32;

@@ -61,6 +61,7 @@ impl Summary {
             metadata,
             operands: Operands::new(workspace, module, extent),
             current: Def::new(module, Token::NIL),
+            is_reference_assembly: workspace.identity(module).is_reference_assembly,
             constructors: Constructors::of(workspace, module),
             linked_by: vec![
                 Token::NIL;
@@ -141,6 +142,7 @@ struct Summarizer<'w> {
     operands: Operands<'w>,
     /// The method or class that is being summarized.
     current: Def,
+    is_reference_assembly: bool,
     constructors: &'w [Implicit],
     /// For each method and class, the last method that was linked to it.
     linked_by: Vec<Token>,

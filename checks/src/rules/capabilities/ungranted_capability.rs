@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::capabilities::{Capability, Reach, Reached, Roots, tell};
 use crate::context::GroupContext;
-use crate::draft::{Drafts, Site};
+use crate::draft::{Draft, Drafts, Site};
 use crate::policy::Excess;
 use crate::rule::{Check, Rule};
 use crate::{Level, Target};
@@ -68,7 +68,7 @@ fn report<'o>(
     reached: Reached<'_>,
     (capability, how): (Capability, &str),
     out: &'o mut Drafts,
-) -> &'o mut crate::draft::Draft {
+) -> &'o mut Draft {
     let name = |module| &cx.workspace.identity(module).name;
     let through = match reached.is_direct {
         true => String::new(),
