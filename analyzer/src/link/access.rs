@@ -96,7 +96,7 @@ impl Workspace {
         &self.trusted_names(module).friends
     }
 
-    fn is_friend(&self, user: ModuleId, module: ModuleId) -> bool {
+    pub(super) fn is_friend(&self, user: ModuleId, module: ModuleId) -> bool {
         let metadata = self.module(user).metadata();
         // A module with no manifest does not say which assembly it is part of.
         let (Some(manifest), Some(_)) =

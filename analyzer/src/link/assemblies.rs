@@ -66,6 +66,12 @@ impl Workspace {
                 return Link::Broken(Fault::MissingAssembly(reference));
             }
             (_, Runtime::Net) => (identity.version < binding.wanted).then_some(Refusal::Older),
+            // .NET Framework unifies minor versions, but MSBuild 4 is not the MSBuild 15 of a host.
+            (Origin::Framework, _)
+                if identity.version.0[0] < binding.redirected.unwrap_or(binding.wanted).0[0] =>
+            {
+                return Link::Broken(Fault::MissingAssembly(reference));
+            }
             (Origin::Framework, _) => None,
             (_, Runtime::Framework) if is_deployed => {
                 let wanted = self.metadata(reference).public_key_token(reference.token);

@@ -61,7 +61,7 @@ impl Workspace {
         Def::new(parameter.module, row.owner())
     }
 
-    /// Whether a generic type has constraints beyond the usual ban on `ref struct`s.
+    /// Whether a generic type or method has constraints beyond the usual ban on `ref struct`s.
     pub(super) fn is_constrained(&self, ty: Def) -> bool {
         let mut requirements = self.generic_parameters(ty).flat_map(|it| self.requirements(it));
         requirements.any(|it| it != Requirement::NoRefStruct)
@@ -194,6 +194,10 @@ impl Workspace {
     fn derives(&self, ty: TypeId, bound: TypeId, scope: Def) -> Option<bool> {
         let types = self.types();
         if ty == bound || bound == TypeId::OBJECT {
+            return Some(true);
+        }
+        let lists_it = |def| self.declared_interfaces(def).types.contains(&bound);
+        if !types.shape(bound).is_open() && self.named_definition(ty).is_some_and(lists_it) {
             return Some(true);
         }
         let wanted = self.definition_of(bound, scope.module)?;

@@ -177,7 +177,10 @@ impl<'a> Linker<'a> {
         };
         self.instructions(token, &body);
 
-        let mut causes = Vec::from_iter(self.tokens.enclosure(self.metadata.owner_of(token)));
+        let mut causes = Vec::new();
+        if self.tokens.has_causes {
+            causes.extend(self.tokens.enclosure(self.metadata.owner_of(token)));
+        }
         let has_addresses = self.frame(method, token, &mut causes, || {
             let Some(signature) = workspace.signature(method) else { return Vec::new() };
             [workspace.types().items(signature.parameters), &[signature.returns]].concat()
@@ -216,7 +219,7 @@ impl<'a> Linker<'a> {
         if self.tokens.load(&mentions, |it| it.within != Sort::Address, causes) {
             let closed =
                 types().into_iter().filter(|&ty| !self.workspace.types().shape(ty).is_open());
-            let broken = closed.filter_map(|ty| self.workspace.broken_constraint(ty, method));
+            let broken = closed.filter_map(|ty| self.tokens.broken_within(ty, method));
             causes.extend(broken.map(Cause::from));
         }
         mentions.iter().any(|it| it.within == Sort::Address)

@@ -132,11 +132,7 @@ impl Loader<'_> {
             Some(Fault::ChangedKind(def, wanted, Access::Loader))
         } else if wanted == Kind::Class && workspace.type_flags(def).is_sealed() {
             Some(Fault::SealedBase(def))
-        } else if wanted == Kind::Class
-            && workspace.has_layout(ty)
-            && !workspace.has_layout(def)
-            && !workspace.is_root(def)
-        {
+        } else if wanted == Kind::Class && workspace.breaks_layout(ty, def) {
             Some(Fault::Misused(def, Misuse::AutoLayoutBase))
         } else {
             self.hidden(supertype)

@@ -159,7 +159,19 @@ impl Workspace {
 
     /// A reference assembly leaves out the private parts, which only some users can name.
     fn declares_all_for(&self, module: ModuleId, user: ModuleId) -> bool {
-        !self.identity(module).is_reference_assembly || !self.ignores_access_checks(user, module)
+        let is_insider = || {
+            self.ignores_access_checks(user, module)
+                || self.is_friend(user, module)
+                || self.is_platform(module) && self.is_of_framework_vendor(user)
+        };
+        !self.identity(module).is_reference_assembly || !is_insider()
+    }
+
+    /// Packages that replace parts of .NET Framework are friends that its reference assemblies omit.
+    fn is_of_framework_vendor(&self, module: ModuleId) -> bool {
+        const MICROSOFT: [u8; 8] = [0xB0, 0x3F, 0x5F, 0x7F, 0x11, 0xD5, 0x0A, 0x3A];
+        let token = self.module(module).metadata().public_key_token(Token::new(Table::Assembly, 1));
+        self.identity(module).name.starts_with("System.") && token == Some(MICROSOFT)
     }
 
     /// A type in the signature of a reference whose namesake in that of `member` comes from another

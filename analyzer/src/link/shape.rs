@@ -45,10 +45,15 @@ impl Workspace {
             && self.default_constructor(class).is_some_and(is_public)
     }
 
-    /// Whether a class has sequential or explicit layout.
-    pub(super) fn has_layout(&self, class: Def) -> bool {
+    /// Whether a class with a stated layout has a base with fields and none, which .NET refuses.
+    pub(super) fn breaks_layout(&self, class: Def, base: Def) -> bool {
         const LAYOUT: u32 = 0x18;
-        self.type_flags(class).0 & LAYOUT != 0 && self.kind(class) == Some(Kind::Class)
+        let metadata = self.metadata(base);
+        let is_instance = |it| !metadata.row::<rows::Field>(it).flags().is_static();
+        self.type_flags(class).0 & LAYOUT != 0
+            && self.type_flags(base).0 & LAYOUT == 0
+            && metadata.fields_of(base.token).any(is_instance)
+            && self.host(class.module).runtime == Runtime::Net
     }
 
     pub(super) fn type_flags(&self, ty: Def) -> TypeFlags {

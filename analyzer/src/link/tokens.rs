@@ -1,6 +1,9 @@
 //! What goes wrong when the compiler meets a token or a signature of one module.
 
-use cilplan_model::{Def, ModuleId, Table, Token, TypeId};
+use std::cell::RefCell;
+
+use cilplan_model::{Def, Method, ModuleId, Table, Token, TypeId};
+use rustc_hash::FxHashMap;
 
 use super::access::User;
 use super::loading::Unloadable;
@@ -30,8 +33,10 @@ impl From<Fault> for Cause {
 struct Named {
     found: Option<(Def, Kind)>,
     cause: Option<Cause>,
-    /// Whether it has constraints, or is a `ref struct` and so may break one.
-    bears_on_constraints: bool,
+    /// Whether it matters how it is used: it has constraints, is a `ref struct`, or is hidden.
+    is_delicate: bool,
+    /// Whether the module defines it and all of its members.
+    is_self_contained: bool,
 }
 
 /// What is known of an operand, whichever instruction has it.
@@ -61,7 +66,9 @@ pub(super) struct Tokens<'w> {
     metadata: &'w Metadata,
     type_defs: Vec<Named>,
     type_refs: Vec<Named>,
-    has_unloadable: bool,
+    /// Whether any of those is missing or cannot load.
+    pub(super) has_causes: bool,
+    closed_types: RefCell<FxHashMap<TypeId, Option<Fault>>>,
 }
 
 impl<'w> Tokens<'w> {
@@ -71,77 +78,106 @@ impl<'w> Tokens<'w> {
             Link::Found(def) => Named {
                 found: workspace.kind(def).map(|kind| (def, kind)),
                 cause: unloadable.get(&def).map(|&(fault, ty)| Cause { fault, through: Some(ty) }),
-                bears_on_constraints: workspace.is_constrained(def) || workspace.is_ref_struct(def),
+                is_delicate: workspace.is_constrained(def)
+                    || workspace.is_ref_struct(def)
+                    || workspace
+                        .hidden_in(workspace.own_type(def), User { module, class: None })
+                        .is_some(),
+                is_self_contained: def.module == module
+                    && workspace.parent_class(def).is_none_or(|it| workspace.is_root(it)),
             },
             Link::Broken(fault) => Named { cause: Some(fault.into()), ..Named::default() },
             Link::Unknown => Named::default(),
         };
-        let [type_defs, type_refs] = [Table::TypeDef, Table::TypeRef]
+        let [type_defs, type_refs]: [Vec<Named>; 2] = [Table::TypeDef, Table::TypeRef]
             .map(|table| metadata.tokens(table).map(named).collect());
+        let has_causes = type_defs.iter().chain(&type_refs).any(|it| it.cause.is_some());
         Self {
             workspace,
             module,
             metadata,
             type_defs,
             type_refs,
-            has_unloadable: !unloadable.is_empty(),
+            has_causes,
+            closed_types: RefCell::default(),
         }
     }
 
     /// Adds the causes in those mentions of a signature that `is_loaded` takes, and tells whether
-    /// any of them bears on constraints.
+    /// any of them is delicate.
     pub(super) fn load(
         &self,
         mentions: &[Mention],
         is_loaded: impl Fn(&Mention) -> bool,
         causes: &mut Vec<Cause>,
     ) -> bool {
-        let mut bears_on_constraints = false;
+        let mut is_delicate = false;
         for mention in mentions.iter().filter(|it| it.role != Role::Modifier && is_loaded(it)) {
             let named = self.named(mention.token);
             let changed = named.found.and_then(|(def, kind)| mention.role.misfit(def, kind));
             causes.extend(changed.map(Cause::from).or(named.cause));
-            bears_on_constraints |= named.bears_on_constraints;
+            is_delicate |= named.is_delicate;
         }
-        bears_on_constraints
+        is_delicate
     }
 
-    /// Adds the causes in a type token, and tells whether it bears on constraints.
+    /// Adds the causes in a type token, and tells whether it is delicate.
     pub(super) fn load_type(&self, token: Token, causes: &mut Vec<Cause>) -> bool {
         if token.is(Table::TypeSpec) {
             return self.load(&self.metadata.mentions(token), |_| true, causes);
         }
         causes.extend(self.named(token).cause);
-        false
+        self.named(token).is_delicate
     }
 
     /// The cause in a type around a nested one. Checking access to its members, which compiling one
     /// of them does too, loads those types.
     pub(super) fn enclosure(&self, ty: Token) -> Option<Cause> {
         let mut enclosing = self.metadata.nesting(ty).skip(1);
-        self.has_unloadable.then(|| {
-            enclosing.find_map(|it| self.named(it).cause.filter(|it| it.through.is_some()))
-        })?
+        enclosing.find_map(|it| self.named(it).cause.filter(|it| it.through.is_some()))
+    }
+
+    /// The first constraint that is broken within a type. One that is closed is looked at once.
+    pub(super) fn broken_within(&self, ty: TypeId, scope: Def) -> Option<Fault> {
+        let check = || self.workspace.broken_constraint(ty, scope);
+        match self.workspace.types().shape(ty).is_open() {
+            true => check(),
+            false => *self.closed_types.borrow_mut().entry(ty).or_insert_with(check),
+        }
     }
 
     /// Judges the token of an instruction or of an attribute's constructor.
     pub(super) fn judge(&self, token: Token) -> Verdict {
         let mut verdict = Verdict::default();
-        let bears_on_constraints = self.load_operand(token, &mut verdict.causes);
-        if !matches!(token.table(), Some(Table::TypeDef | Table::TypeRef | Table::TypeSpec)) {
-            verdict.causes.extend(self.enclosure(self.metadata.member_parent(token)));
+        let is_delicate = self.load_operand(token, &mut verdict.causes);
+        let member = match token.table() {
+            Some(Table::MethodSpec) => self.metadata.row::<rows::MethodSpec>(token).method(),
+            Some(Table::MethodDef | Table::Field | Table::MemberRef) => token,
+            _ => Token::NIL,
+        };
+        if self.has_causes && !member.is_nil() {
+            verdict.causes.extend(self.enclosure(self.metadata.member_parent(member)));
         }
         let is_own =
             matches!(token.table(), Some(Table::TypeDef | Table::MethodDef | Table::Field));
         if is_own || !verdict.causes.is_empty() {
             return verdict;
         }
-        let Some(operand) = self.workspace.resolve(self.module, token) else { return verdict };
+        let has_constraints = |it: Method| self.workspace.is_constrained(it.def);
+        let is_delicate = is_delicate
+            || token.is(Table::MethodSpec)
+                && self.workspace.resolve_method(self.module, member).is_some_and(has_constraints);
+        // Most instances need no resolving: all that can be wrong with them is wrong with the member.
+        let judged = match is_delicate {
+            true => token,
+            false if member.is(Table::MemberRef) && !self.is_self_contained(member) => member,
+            false => return verdict,
+        };
+        let Some(operand) = self.workspace.resolve(self.module, judged) else { return verdict };
         let anyone = User { module: self.module, class: None };
         verdict.restricted = self.inaccessible(operand, anyone).and(Some(operand));
         verdict.misuse = self.possible_misuse(operand);
-        let is_generic = matches!(operand, Operand::Method(it) if !it.arguments.is_empty());
-        if bears_on_constraints || is_generic {
+        if is_delicate {
             let types = self.workspace.types();
             let shape = match operand {
                 Operand::Type(ty) => types.shape(ty),
@@ -204,6 +240,8 @@ impl<'w> Tokens<'w> {
                     | self.load_operand(method, causes)
             }
             Some(Table::MemberRef) => self.load_reference(token, causes),
+            // Without a cause, their signatures can only be of the wrong kind, which they tell themselves.
+            Some(Table::MethodDef | Table::Field) if !self.has_causes => false,
             Some(Table::MethodDef | Table::Field) => {
                 self.load_type(self.metadata.owner_of(token), causes);
                 self.load(&self.metadata.mentions(token), Mention::is_loaded_by_user, causes);
@@ -216,16 +254,17 @@ impl<'w> Tokens<'w> {
     fn load_reference(&self, token: Token, causes: &mut Vec<Cause>) -> bool {
         let (workspace, before) = (self.workspace, causes.len());
         let parent = self.metadata.row::<rows::MemberRef>(token).parent();
-        let bears_on_constraints = self.load_operand(parent, causes);
+        let is_delicate = self.load_operand(parent, causes);
         let class = self.metadata.member_parent(token);
         if causes.len() > before {
-            return bears_on_constraints;
+            return is_delicate;
         }
         if self.named(class).found.is_some()
+            && !self.named(class).is_self_contained
             && let Some(fault) = workspace.missing_member(self.def(token))
         {
             causes.push(fault.into());
-            return bears_on_constraints;
+            return is_delicate;
         }
         // Comparing the signatures of two modules resolves all of their types, but loads none.
         let is_foreign = class.is(Table::TypeRef);
@@ -245,7 +284,7 @@ impl<'w> Tokens<'w> {
                     if self.metadata.names_field(token) { Access::Field } else { Access::Method };
             }
         }
-        bears_on_constraints
+        is_delicate
     }
 
     fn inaccessible(&self, operand: Operand, user: User) -> Option<Fault> {
@@ -299,11 +338,15 @@ impl<'w> Tokens<'w> {
     fn broken_constraint(&self, operand: Operand, scope: Def) -> Option<Fault> {
         let workspace = self.workspace;
         match operand {
-            Operand::Type(ty) => workspace.broken_constraint(ty, scope),
-            Operand::Field(field) => workspace.broken_constraint(field.owner, scope),
-            Operand::Method(method) => (workspace.broken_constraint(method.owner, scope))
+            Operand::Type(ty) => self.broken_within(ty, scope),
+            Operand::Field(field) => self.broken_within(field.owner, scope),
+            Operand::Method(method) => (self.broken_within(method.owner, scope))
                 .or_else(|| workspace.broken_method_constraint(method, scope)),
         }
+    }
+
+    fn is_self_contained(&self, member: Token) -> bool {
+        self.named(self.metadata.member_parent(member)).is_self_contained
     }
 
     fn named(&self, token: Token) -> Named {

@@ -59,6 +59,8 @@ fn without_the_framework_only_what_depends_on_it_is_missed() {
         "interface_grows_for_struct",
         "interface_gains_base",
         "interface_implementation_left_base",
+        "interface_dropped",
+        "interface_dropped_by_struct",
         "constraint_struct",
         "constraint_new",
         "constraint_interface",
