@@ -48,7 +48,7 @@ fn each_missing_reference_is_one_warning() {
     ]);
     let mut findings = project.findings("bin other");
     findings.retain(|row| row["rule"] == "unresolved-reference");
-    assert_eq!(columns(&findings, &["level", "key"]), ["warning .NET Framework"]);
+    assert_eq!(columns(&findings, &["level", "key"]), ["warning mscorlib"]);
 }
 
 #[test]
