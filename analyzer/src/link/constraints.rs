@@ -166,10 +166,12 @@ impl Workspace {
         let has = |bound, flag| {
             self.parameter_in(scope, bound).map(|it| self.parameter_flags(it) & flag != 0)
         };
+        // An override can inherit a bound such as `int`, which only that type meets.
+        let is_struct = |bound| self.is_value_type(bound);
         match requirement {
             Requirement::NoRefStruct => Some(flags & ALLOWS_REF_STRUCT == 0),
-            Requirement::Struct => any_bound(&|it| has(it, STRUCT).or(Some(false))),
-            Requirement::New => any_bound(&|it| has(it, STRUCT | NEW).or(Some(false))),
+            Requirement::Struct => any_bound(&|it| has(it, STRUCT).or_else(|| is_struct(it))),
+            Requirement::New => any_bound(&|it| has(it, STRUCT | NEW).or_else(|| is_struct(it))),
             Requirement::Class => any_bound(&|it| {
                 has(it, CLASS).or_else(|| {
                     let def = self.definition_of(it, scope.module)?;

@@ -202,7 +202,7 @@ impl<'w> Tokens<'w> {
             let (def, misuse) = verdict.misuse?;
             let is_misused = match misuse {
                 Misuse::AbstractClass => opcode == Newobj,
-                Misuse::AbstractMethod => opcode == Call,
+                Misuse::AbstractMethod => matches!(opcode, Call | Ldftn),
                 Misuse::InstanceField => matches!(opcode, Ldsfld | Ldsflda | Stsfld),
                 _ => matches!(opcode, Box | Newarr),
             };
