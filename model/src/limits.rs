@@ -20,6 +20,9 @@ pub fn unpacked_bytes(packed: u64) -> u64 {
 /// Packages around a file.
 pub const PACKAGE_NESTING: u32 = 8;
 
+/// Folders around a file in one package.
+pub const ENTRY_FOLDERS: usize = 256;
+
 /// Bytes that any file on disk may unpack to, at all depths together.
 pub const NESTED_ALLOWANCE: u64 = 256 << 20;
 

@@ -107,13 +107,16 @@ impl Headers {
             let (address, size) = directories.get(index).map_or((0, 0), |it| it.address_range());
             Directory { address, size }
         };
+        // A runtime finds the CLI header whatever `NumberOfRvaAndSizes` says.
+        let cli = start as usize + size_of::<Nt>() + 8 * pe::IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR;
+        let mut cli = Reader::new(file.get(cli..offset as usize).unwrap_or_default(), cli);
         let section = |header: &pe::ImageSectionHeader| {
             let start = header.pointer_to_raw_data.get(LE) as usize;
             Section::new(header.virtual_address.get(LE), start, header.size_of_raw_data.get(LE))
         };
         let headers = Self {
             sections: nt.sections(file, offset)?.iter().map(section).collect(),
-            cli: directory(pe::IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR),
+            cli: Directory::read(&mut cli, "PE header").unwrap_or_default(),
             debug: directory(pe::IMAGE_DIRECTORY_ENTRY_DEBUG),
             machine: Some(nt.file_header().machine.get(LE)),
             is_library: nt.file_header().characteristics.get(LE) & pe::IMAGE_FILE_DLL != 0,

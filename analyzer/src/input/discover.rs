@@ -1,5 +1,6 @@
 //! Finding the assemblies in files, directories and packages.
 
+use std::cell::OnceCell;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::entry::check_expansion;
 use super::kind::Kind;
+use super::package::Format;
 use super::walk::{Met, is_expected, look_at, meet_all};
 use super::{Exclusions, Links, Package, Source, names};
 use crate::metadata::rows;
@@ -107,7 +109,13 @@ impl Discovery {
 fn netmodules(file: &Source) -> Vec<Source> {
     let Ok(image) = file.parse() else { return Vec::new() };
     let modules = image.metadata().rows::<rows::File>().filter(|it| it.flags() & NO_METADATA == 0);
-    modules.filter_map(|row| file.beside(&row.name().to_str())).collect()
+    let (folder, listing) = (file.folder(), OnceCell::new());
+    let in_any_case = |name: &str| {
+        let mut names = listing.get_or_init(|| folder.file_names()).iter();
+        folder.file(names.find(|it| it.eq_ignore_ascii_case(name))?)
+    };
+    let names = modules.map(|row| row.name().to_str());
+    names.filter_map(|name| folder.file(&*name).or_else(|| in_any_case(&name))).collect()
 }
 
 /// The search of one file on disk, through all the packages in it.
@@ -124,8 +132,16 @@ struct PastBudget;
 impl Search<'_> {
     /// Takes a file that has `depth` packages around it.
     fn take(&mut self, file: &Source, depth: u32) -> Result<(), PastBudget> {
-        let kind = Kind::of(file).unwrap_or(Kind::Other);
+        let is_shipped = file.package().is_some_and(|it| is_expected(it.file()));
         let is_expected = is_expected(file);
+        let kind = match Kind::of(file) {
+            // Nothing shows that it is no program. An expected file gets its error when it is read.
+            Err(cause) if is_shipped && !is_expected => {
+                self.found.errors.push(InputError::new(file.path(), cause));
+                return Ok(());
+            }
+            kind => kind.unwrap_or(Kind::Other),
+        };
         match kind {
             Kind::Assembly(length) => self.spend_on(file, length)?,
             Kind::Package(format) => {
@@ -135,6 +151,10 @@ impl Search<'_> {
                     Ok(entries) => return self.take_entries(&entries, depth + 1),
                     Err(Cause::Native) if is_expected => {}
                     Err(Cause::Native) => return Ok(()),
+                    // Documents are zip archives too, and a damaged one is not our concern.
+                    Err(Cause::Unreadable(_)) if format == Format::Zip && !is_expected => {
+                        return Ok(());
+                    }
                     Err(cause) => {
                         self.found.errors.push(InputError::new(file.path(), cause));
                         return Ok(());
@@ -152,10 +172,10 @@ impl Search<'_> {
         self.spend(entries.len() as u64 * ENTRY_COST)?;
         for namesakes in entries.chunk_by(|a, b| a.path().as_os_str() == b.path().as_os_str()) {
             let (entry, path) = (&namesakes[0], namesakes[0].path());
-            if names::is_never_code(path) || self.exclusions.excludes(path) {
+            if names::is_never_code(path, || false) || self.exclusions.excludes(path) {
                 continue;
             }
-            if namesakes.len() > 1 && is_expected(entry) {
+            if namesakes.len() > 1 && (is_expected(entry) || path.extension().is_none()) {
                 let cause = io::Error::other("its package has several files of this name");
                 self.found.errors.push(InputError::new(path, cause));
             } else {

@@ -35,9 +35,11 @@ pub(super) fn is_zip_name(path: &Path) -> bool {
     has_extension(path, ZIP_PACKAGES)
 }
 
-/// Whether a search passes over a file with this name, unopened.
-pub(super) fn is_never_code(path: &Path) -> bool {
-    has_extension(path, NEVER_CODE) || has_extension(path, LEFTOVERS)
+/// Whether a search passes over a file with this name, unopened. `Acme.Config` may be a program, and
+/// so may `acme.config` if it is executable.
+pub(super) fn is_never_code(path: &Path, is_executable: impl FnOnce() -> bool) -> bool {
+    let is_listed = path.extension().is_some_and(|found| NEVER_CODE.iter().any(|it| found == *it));
+    is_listed && !is_executable() || has_extension(path, LEFTOVERS)
 }
 
 /// `libz.so`, `libz.so.1` or `libz.dylib`.

@@ -6,6 +6,8 @@ use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
+use cilplan_model::limits;
+
 use super::entry::{Entries, Entry};
 use super::kind::Kind;
 use super::source::Origin;
@@ -113,7 +115,12 @@ impl Package {
         }
         for (name, _) in &mut entries {
             let parts = name.split(['/', '\\']).filter(|part| !matches!(*part, "" | "." | ".."));
-            *name = parts.collect::<Vec<_>>().join("/");
+            let (parts, limit) = (Vec::from_iter(parts), limits::ENTRY_FOLDERS);
+            if parts.len() > limit + 1 {
+                let what = format!("nesting of its folders is past the limit of {limit}");
+                return Err(Cause::TooLarge(what));
+            }
+            *name = parts.join("/");
         }
         entries.retain(|(name, _)| !name.is_empty());
         entries.sort_by(|a, b| a.0.cmp(&b.0));

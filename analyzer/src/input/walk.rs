@@ -75,6 +75,17 @@ pub(super) fn meet_all<'a>(
     })
 }
 
+#[cfg(unix)]
+fn is_executable(path: &Path) -> bool {
+    use std::os::unix::fs::PermissionsExt;
+    path.metadata().is_ok_and(|it| it.permissions().mode() & 0o111 != 0)
+}
+
+#[cfg(not(unix))]
+fn is_executable(_: &Path) -> bool {
+    false
+}
+
 fn search(root: &Path, links: Links, exclusions: &Exclusions) -> impl Iterator<Item = Met> {
     fn order(entry: &DirEntry) -> (bool, &OsStr) {
         (entry.file_type().is_dir(), entry.path().as_os_str())
@@ -91,7 +102,7 @@ fn search(root: &Path, links: Links, exclusions: &Exclusions) -> impl Iterator<I
             }
         };
         let (path, is_link) = (entry.path(), entry.path_is_symlink());
-        if entry.file_type().is_dir() || names::is_never_code(path) {
+        if entry.file_type().is_dir() || names::is_never_code(path, || is_executable(path)) {
             None
         } else if is_link && (links == Links::Skip || !path.is_file()) {
             names::promises_code(path).then_some(Met::SkippedLink)

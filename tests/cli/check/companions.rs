@@ -44,7 +44,7 @@ fn statements_are_those_that_another_reader_finds() {
 #[ignore = "needs the .NET SDK"]
 fn statements_in_the_sdk_are_those_that_another_reader_finds() {
     let sources = discover(&[dotnet_root()], Links::Skip).sources;
-    let managed = sources.iter().filter(|source| source.open().is_ok());
+    let managed = sources.iter().filter(|it| it.package().is_none() && it.open().is_ok());
     let mut dotnet = Command::new(dotnet_root().join("dotnet"));
     dotnet.args(["exec", "--runtimeconfig"]).arg(fixture("native/Imports.runtimeconfig.json"));
     dotnet.arg(fixture("check/Lines.dll")).args(managed.map(|source| source.path()));

@@ -60,6 +60,24 @@ fn names_stay_inside_their_package_and_none_hides_another() {
 }
 
 #[test]
+fn an_entry_does_not_hide_another_of_exactly_its_name() {
+    let mut package =
+        zip(&[("A.dll", &input("folder/Till.dll")), ("B.dll", &input("folder/Relay.dll"))]);
+    let name = package.windows(5).rposition(|it| it == b"B.dll").unwrap();
+    package[name] = b'A';
+    let stderr = Tree::of(&[("a.zip", &package)]).run("scan .").exits(2).stderr;
+    assert!(stderr.contains("A.dll: unreadable: its package has several"), "{stderr}");
+}
+
+#[test]
+fn folders_nest_up_to_the_limit() {
+    for (depth, status) in [(limits::ENTRY_FOLDERS, 0), (limits::ENTRY_FOLDERS + 1, 2)] {
+        let package = zip(&[(&format!("{}A.dll", "a/".repeat(depth)), &input("folder/Till.dll"))]);
+        Tree::of(&[("a.zip", &package)]).run("scan .").exits(status);
+    }
+}
+
+#[test]
 fn an_entry_with_a_wrong_checksum_is_not_read() {
     let mut package = zip(&[("Till.dll", &input("folder/Till.dll"))]);
     let record = package.windows(4).rposition(|it| it == b"PK\x01\x02").unwrap();

@@ -91,6 +91,37 @@ fn bundles_of_every_version_are_read() {
 }
 
 #[test]
+fn a_bundle_may_be_named_like_a_text_file() {
+    let bundle = input("bundles/compressed/Till");
+    let tree = Tree::of(&[("Acme.Config", &bundle), ("a.zip", &zip(&[("Acme.Json", &bundle)]))]);
+    assert_eq!(tree.assemblies(".").len(), 4);
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        tree.write("acme.config", &bundle);
+        fs::set_permissions(tree.path("acme.config"), fs::Permissions::from_mode(0o755)).unwrap();
+        assert_eq!(tree.assemblies(".").len(), 6);
+    }
+}
+
+#[test]
+fn an_entry_that_may_be_a_program_must_be_readable_but_a_document_need_not() {
+    let mut package = zip(&[("Till", &input("bundles/compressed/Till"))]);
+    Tree::of(&[("data.xlsx", &package[..100])]).run("scan .").exits(0);
+    let record = package.windows(4).rposition(|it| it == b"PK\x01\x02").unwrap();
+    package[record + 8] |= 1;
+    let stderr = Tree::of(&[("a.zip", &package)]).run("scan .").exits(2).stderr;
+    assert!(stderr.contains("a.zip!/Till: unreadable: it is encrypted"), "{stderr}");
+}
+
+#[test]
+fn a_module_is_found_in_any_letter_case() {
+    let [till, relay] = ["modules/Till.exe", "modules/Relay.part"].map(input);
+    let tree = Tree::of(&[("Till.exe", &till), ("RELAY.part", &relay)]);
+    assert_eq!(tree.assemblies("Till.exe").len(), 2);
+}
+
+#[test]
 fn a_windows_bundle_is_read_inside_a_zip() {
     let mut host = fs::read(Assembly::new("Host").save(Tree::of(&[]).path(""))).unwrap();
     let (characteristics, cli_directory) = (0x96, 0x98 + 208);

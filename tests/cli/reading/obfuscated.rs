@@ -46,7 +46,10 @@ fn with_odd_streams() -> Vec<(&'static str, Vec<u8>)> {
         tables[14] |= 1;
         tables.splice(counts..counts, [0xFF; 4]);
     });
+    let mut few_directories = with_streams(|_| {});
+    few_directories[0x98 + 92] = 11;
     vec![
+        ("NumberOfRvaAndSizes", few_directories),
         ("any case in #-", lower_case),
         ("the last in #~", with_streams(|it| _ = it.splice(0..0, decoys()))),
         (
