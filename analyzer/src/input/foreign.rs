@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::names::{has_extension, is_assembly_name};
+use super::names::has_extension;
 use crate::{Cause, Damage};
 
 const PROJECT: &str = "a project file; build it and pass its output, such as bin/Release";
@@ -51,10 +51,7 @@ pub(super) fn describe(path: &Path, bytes: &[u8]) -> Option<Cause> {
     let known = TEXT_BY_EXTENSION.iter().find(|(extensions, _)| has_extension(path, extensions));
     is_text.then(|| match known {
         Some((_, what)) => Cause::Foreign(what),
-        // An error page that was saved in its place, say.
-        None if is_assembly_name(path) => {
-            Damage::new("a text file, with no MZ signature", 0).into()
-        }
-        None => Cause::Foreign("a text file"),
+        // Scripts know this case as damage.
+        None => Damage::new("a text file, with no MZ signature", 0).into(),
     })
 }
