@@ -75,6 +75,30 @@ fn a_method_past_the_size_limit_proves_nothing() {
 }
 
 #[test]
+fn copies_share_verdicts_only_if_their_code_is_the_same() {
+    const SITES: usize = 100;
+    let directory = tempfile::tempdir().unwrap();
+    let save = |folder: &str, callee: &[u8]| {
+        let mut assembly = Assembly::new("Copy");
+        let int32 = assembly.type_spec(INT32);
+        assembly.class("Class", NO_BASE);
+        assembly.method_with_signature("Pass", TAKES_OBJECT, callee);
+        let start = [&[LDC_I4_0, BOX][..], &int32.token(), &call(0), &[RET]].concat();
+        (0..SITES).for_each(|number| _ = assembly.method(&format!("Start{number}"), &start));
+        assembly.save(directory.path().join(folder))
+    };
+    // All three have one MVID and the same tables. The second only has more bytes at its end.
+    let signed = save("b", &[NOP, RET]);
+    fs::write(&signed, [fs::read(save("a", &[NOP, RET])).unwrap(), vec![0; 8]].concat()).unwrap();
+    save("c", &[LDARG_0, THROW]);
+
+    let options = [directory.path().to_str().unwrap(), "--no-default-references", "-j", "1"];
+    let rows = Planned::new(options).rows("allocations");
+    let count = |reason: &str| rows.iter().filter(|row| row["reason"] == reason).count();
+    assert_eq!([count("proved"), count("thrown")], [2 * SITES, SITES]);
+}
+
+#[test]
 #[ignore = "needs .NET"]
 fn threads_that_race_through_a_compiler_agree() {
     let sdk = fs::read_dir(dotnet_root().join("sdk")).unwrap().next().unwrap().unwrap().path();
