@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use cilplan_model::notation::Notation;
 use cilplan_model::{Def, Field, Method, ModuleId, Table, Type, TypeId, TypeList};
+use rustc_hash::FxHashSet;
 
 use super::{Constant, Use};
 use crate::Workspace;
@@ -269,7 +270,9 @@ impl Call<'_> {
                 self.calls(arguments.iter().find(is_method).unwrap_or(&Constant::Unknown))
             }
             (Api::CreateInstance, _) => self.constructions(),
-            (Api::CreateUninitialized, [class]) => on_type(Use::Box, class),
+            (Api::CreateUninitialized, [class]) => {
+                on_type(Use::Box, class).into_iter().chain(on_type(Use::Statics, class)).collect()
+            }
             (Api::RunClassConstructor, [class]) => on_type(Use::Statics, class),
             (Api::InvokeMember, _) => vec![Unknown],
             _ => Vec::new(),
@@ -349,7 +352,7 @@ impl Call<'_> {
         }
     }
 
-    /// The methods of a name that a class has, or else its nearest ancestor with any.
+    /// The methods of a name that a class has or inherits.
     fn methods(&self, class: &Constant, name: &str, parameters: Option<&[Constant]>) -> Constant {
         let workspace = self.workspace;
         let missing = |class: Arc<str>| Constant::MissingMember { class, name: name.into() };
@@ -360,26 +363,42 @@ impl Call<'_> {
             _ => return Constant::Unknown,
         };
         let reach = if name == ".ctor" { 1 } else { MOST_ANCESTORS };
-        let found = workspace.ancestors(ty, self.module).take(reach).find_map(|class| {
-            let members = workspace.members_named(class.def?, name.into());
-            let method = |def| {
-                let arguments = workspace.type_arguments(def, &Constant::Unknown);
-                Method { def, owner: class.ty, arguments }
-            };
-            let mut methods: Vec<_> =
-                members.filter(|it| it.token.is(Table::MethodDef)).map(method).collect();
-            if let Some(parameters) = parameters {
-                methods = workspace.overloads_taking(methods, parameters);
-            }
-            (!methods.is_empty()).then(|| Constant::Methods(methods.into()))
+        let ancestors = || workspace.ancestors(ty, self.module).take(reach);
+        let mut methods = Vec::new();
+        for (class, owner) in ancestors().filter_map(|it| Some((it.def?, it.ty))) {
+            let members = workspace.members_named(class, name.into());
+            methods.extend(members.filter(|it| it.token.is(Table::MethodDef)).map(|def| Method {
+                def,
+                owner,
+                arguments: workspace.type_arguments(def, &Constant::Unknown),
+            }));
+        }
+        if let Some(parameters) = parameters {
+            methods = workspace.overloads_taking(methods, parameters);
+        }
+        // What a class overrides or hides is found in that class.
+        let mut signatures = FxHashSet::default();
+        methods.retain(|it| {
+            signatures.insert(
+                workspace.signature(it.def).map(|it| (it.parameters, it.generic_arity, it.returns)),
+            )
         });
-        found.unwrap_or_else(|| {
+        let has_it_in_another_case = |class: Def| {
+            let metadata = workspace.metadata(class);
+            let mut names = metadata.methods_of(class.token).map(|it| metadata.member_name(it));
+            names.any(|it| it != name && it.as_bytes().eq_ignore_ascii_case(name.as_bytes()))
+        };
+        if !methods.is_empty() {
+            Constant::Methods(methods.into())
+        } else if ancestors().filter_map(|it| it.def).any(has_it_in_another_case) {
+            Constant::Unknown
+        } else {
             let names = Notation::exact(workspace);
             missing(match workspace.types().get(ty) {
                 Type::Named(def, _) => names.definition(def).into(),
                 _ => names.ty(ty).into(),
             })
-        })
+        }
     }
 }
 

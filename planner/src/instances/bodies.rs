@@ -13,7 +13,8 @@ use super::canonical;
 use super::frequency::BlockFrequencies;
 
 /// Through how many calls a type parameter is followed to an `Activator.CreateInstance`.
-const ACTIVATOR_DEPTH: u32 = 3;
+/// `Lazy<T>` takes five.
+const ACTIVATOR_DEPTH: u32 = 6;
 
 type Parameters = SmallVec<[TypeId; 2]>;
 

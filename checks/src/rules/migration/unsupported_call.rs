@@ -118,10 +118,12 @@ fn known_by_name(workspace: &Workspace, method: Def) -> Option<Thrower> {
         {
             (NOT_SUPPORTED, "run the delegate with `Task.Run`")
         }
-        // A package can bring the working class back.
+        // .NET 9 took it out. A package can bring the working class back.
         b"Serialize" | b"Deserialize"
             if is_in("System.Runtime.Serialization.Formatters.Binary", "BinaryFormatter")
-                && workspace.is_platform(method.module) =>
+                && workspace.is_platform(method.module)
+                && (workspace.core_library(method.module))
+                    .is_some_and(|it| workspace.identity(it).version.0[0] >= 9) =>
         {
             (NOT_SUPPORTED, "use another serializer, such as System.Text.Json")
         }
