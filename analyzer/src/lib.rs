@@ -8,7 +8,7 @@
 //! 2. **Many files.** [`input`] turns paths into files. A [`Workspace`] loads them as [`Module`]s,
 //!    finds what they reference, and hands them out in [`Wave`]s so that memory stays bounded.
 //! 3. **Meaning.** The workspace resolves tokens to the terms of `cilplan_model`, and answers
-//!    questions about hierarchies and dispatch. [`calls`] builds on that.
+//!    questions about hierarchies and dispatch. [`calls`] builds on that, and so do the loader's rules.
 //!
 //! Reading one file can fail with a [`Damage`]. Resolution never fails: what cannot be resolved is
 //! an unresolved or unknown term, and the workspace keeps a [`Warning`] of the cause.

@@ -1,5 +1,7 @@
 //! Signatures as documentation-comment ids spell them (ECMA-334, annex D). Nothing is resolved.
 
+use std::io::Write;
+
 use cilplan_model::notation::{Notation, Overload};
 use cilplan_model::{Def, ModuleId, Table, Token};
 use smallvec::SmallVec;
@@ -31,7 +33,8 @@ impl Metadata {
             Table::MemberRef => self.row::<rows::MemberRef>(member).signature(),
             _ => return None,
         };
-        let mut walker = Walker::new(self, Speller { metadata: self, text: Vec::new() });
+        let mut walker =
+            Walker::new(self, Speller { metadata: self, text: Vec::with_capacity(512) });
         let signature = walker.signature(blob).ok()?;
         if signature.header.is_field() {
             return Some(Overload::Field);
@@ -40,17 +43,17 @@ impl Metadata {
         let speller = &mut walker.builder;
         let start = speller.text.len();
         if signature.generic_arity > 0 {
-            speller.push(&format!("``{}", signature.generic_arity));
+            speller.numbered("``", signature.generic_arity);
         }
         let mut parameters = SmallVec::<[_; 8]>::from_slice(parameters);
         // `__arglist` is spelled as a last parameter with no name.
         parameters.extend(signature.header.is_vararg().then_some((0, 0)));
         speller.list("(", &parameters, ")");
-        if CONVERSIONS.iter().any(|name| self.member_name(member) == *name) {
+        if CONVERSIONS.map(Text::from).contains(&self.member_name(member)) {
             speller.push("~");
             speller.repeat(returned);
         }
-        Some(Overload::Method(String::from_utf8_lossy(&speller.text[start..]).into_owned()))
+        Some(Overload::Method(Text::new(&speller.text[start..]).to_str().into_owned()))
     }
 }
 
@@ -75,8 +78,8 @@ impl Builder for Speller<'_> {
                 self.push(primitive.name());
             }
             Node::Named(token, arguments) => self.named(token, arguments),
-            Node::ClassParameter(index) => self.push(&format!("`{index}")),
-            Node::MethodParameter(index) => self.push(&format!("``{index}")),
+            Node::ClassParameter(index) => self.numbered("`", index),
+            Node::MethodParameter(index) => self.numbered("``", index),
             Node::Vector(element) => return self.suffixed(element, "[]"),
             Node::Pointer(target) => return self.suffixed(target, "*"),
             Node::ByRef(target) => return self.suffixed(target, "@"),
@@ -100,6 +103,10 @@ impl Builder for Speller<'_> {
 impl Speller<'_> {
     fn push(&mut self, text: &str) {
         self.text.extend_from_slice(text.as_bytes());
+    }
+
+    fn numbered(&mut self, mark: &str, number: u32) {
+        _ = write!(self.text, "{mark}{number}");
     }
 
     fn repeat(&mut self, (start, end): Span) {

@@ -58,7 +58,7 @@ pub const FORWARDERS: u32 = 32;
 /// Arrays and boxes around a value in a custom attribute or a binary security blob.
 pub const ATTRIBUTE_NESTING: u32 = 32;
 
-/// Elements around the innermost one of an XML permission set.
+/// Elements around the innermost one of an XML permission set or a `.config` file.
 pub const XML_NESTING: u32 = 64;
 
 /// Bytes of memory that one section of a plan may decode to. An eighth of that may be written.

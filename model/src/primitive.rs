@@ -71,6 +71,12 @@ impl Primitive {
         Self::ALL.iter().copied().find(|primitive| primitive.name().as_bytes() == name)
     }
 
+    /// The primitive that C# calls by a keyword, such as `int`.
+    #[doc(hidden)]
+    pub fn from_keyword(keyword: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|primitive| primitive.keyword() == keyword)
+    }
+
     /// Whether it is a value type: every primitive but `string` and `object`.
     pub const fn is_value_type(self) -> bool {
         !matches!(self, Self::String | Self::Object)

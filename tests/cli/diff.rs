@@ -64,6 +64,38 @@ fn a_method_that_moves_to_a_base_class_breaks_nothing() {
 }
 
 #[test]
+fn guards_and_overrides_are_followed_through_bases_and_helpers() {
+    let mut found = rows("fixtures/diff/vault/old", "fixtures/diff/vault/new");
+    found.retain(|row| !row["concern"].is_null());
+    let lost = json!([
+        ["removed", "Hatch::Inspect", "guard"],
+        ["removed", "Vault::Deleted", "guard"],
+        ["changed", "Vault::Empty", "guard"],
+        ["removed", "Vault::Open", "guard"],
+    ]);
+    assert_eq!(of_kind(&found, "security"), lost);
+    assert_eq!(of_kind(&found, "api"), json!([["added", "Vault::Lock", "break"]]));
+}
+
+#[test]
+fn a_dropped_framework_breaks_unless_another_serves_its_users() {
+    for (before, after, status) in [
+        ("lib/net48", "lib/net45", 0),
+        ("lib/net45", "lib/net48", 1),
+        ("lib/net45", "tools/net45", 1),
+    ] {
+        let directory = tempfile::tempdir().unwrap();
+        let [old, new] = [("old", before), ("new", after)].map(|(release, folder)| {
+            let folder = directory.path().join(release).join(folder);
+            fs::create_dir_all(&folder).unwrap();
+            fs::copy(fixture("diff/1.0/Till.dll"), folder.join("Till.dll")).unwrap();
+            directory.path().join(release)
+        });
+        diff(old, new, &[]).exits(status);
+    }
+}
+
+#[test]
 fn going_back_a_version_or_dropping_a_friend_breaks() {
     let of =
         |concern: Value| json!([["changed", "Till", concern], ["removed", "Till.Audit", concern]]);

@@ -1,11 +1,22 @@
 //! What a library offers to other assemblies, and where another release of it has the same.
 
 use cilplan_model::{Def, Method, ModuleId, Table, Token, TypeId};
+use rustc_hash::FxHashSet;
 
 use crate::metadata::{Visibility, rows};
 use crate::{Match, Workspace};
 
+/// The types of a module that another assembly can derive from, directly or through a subclass.
+struct Inheritable(FxHashSet<Def>);
+
 impl Workspace {
+    /// What a reference to a method or field finds through another release of its module.
+    #[doc(hidden)]
+    pub fn successor(&self, member: Def, new: &Self, module: ModuleId) -> Option<Def> {
+        let class = self.namesake(self.owner(member), new, module)?;
+        class.token.is(Table::TypeDef).then(|| new.counterpart(class, self, member))?
+    }
+
     /// The types that other assemblies can name through a module: its own, and those it forwards.
     pub(super) fn offered_types(&self, module: ModuleId) -> impl Iterator<Item = Def> {
         let metadata = self.module(module).metadata();
@@ -15,12 +26,28 @@ impl Workspace {
         tokens.map(move |it| Def::new(module, it)).filter(|&it| self.is_offered(it))
     }
 
-    /// What is protected in a sealed class is out of everyone's reach.
+    /// What is protected in a class with no heirs is out of everyone's reach.
     pub(super) fn is_offered(&self, def: Def) -> bool {
         def.token.is(Table::ExportedType)
             || self.outside_visibility(def).is_some()
                 && (self.visibility(def) == Visibility::Public
-                    || !self.type_flags(self.owner(def)).is_sealed())
+                    || self.is_inheritable(self.owner(def)))
+    }
+
+    pub(super) fn is_inheritable(&self, ty: Def) -> bool {
+        let module = self.module(ty.module);
+        let inheritable = module.facts(|| {
+            let types = module.metadata().tokens(Table::TypeDef).map(|it| Def::new(ty.module, it));
+            let mut all = FxHashSet::default();
+            for open in
+                types.filter(|&it| self.outside_visibility(it).is_some() && self.is_extensible(it))
+            {
+                let mut ancestors = std::iter::successors(Some(open), |&it| self.parent_class(it));
+                ancestors.all(|it| all.insert(it));
+            }
+            Inheritable(all)
+        });
+        inheritable.0.contains(&ty)
     }
 
     pub(super) fn enclosing_type(&self, ty: Def) -> Option<Def> {
@@ -77,7 +104,8 @@ impl Workspace {
     pub(super) fn is_extensible(&self, ty: Def) -> bool {
         let mut constructors = self.members_named(ty, ".ctor".into());
         self.is_interface(ty)
-            || !self.type_flags(ty).is_sealed() && constructors.any(|it| self.is_offered(it))
+            || !self.type_flags(ty).is_sealed()
+                && constructors.any(|it| self.visibility(it).leaves_assembly())
     }
 
     pub(super) fn supertypes(&self, ty: Def) -> impl Iterator<Item = TypeId> {

@@ -124,9 +124,7 @@ impl Releases<'_> {
 
     fn is_overridable(&self, member: Def) -> bool {
         let flags = self.old.method_flags(member);
-        flags.is_virtual()
-            && !flags.is_final()
-            && !self.old.type_flags(self.old.owner(member)).is_sealed()
+        flags.is_virtual() && !flags.is_final() && self.old.is_inheritable(self.old.owner(member))
     }
 
     fn compare_types(&mut self, was: Def, now: Def) {
@@ -187,11 +185,24 @@ impl Releases<'_> {
             self.follow_member(member, now);
         }
         for member in new.members(now) {
-            let is_new = || {
-                old.counterpart(was, new, member)
-                    .is_none_or(|it| !old.visibility(it).leaves_assembly())
-            };
-            if (new.is_offered(member) || obligations.contains(&member)) && is_new() {
+            if !new.is_offered(member) && !obligations.contains(&member) {
+                continue;
+            }
+            let earlier = old
+                .counterpart(was, new, member)
+                .filter(|&it| old.visibility(it).leaves_assembly());
+            if let Some(inherited) = earlier {
+                let flags = new.method_flags(member);
+                let seals = flags.is_final() && !flags.is_new_slot() && old.owner(inherited) != was;
+                if seals && old.is_inheritable(was) && self.is_overridable(inherited) {
+                    let fault = Fault::BrokenOverride(member, Misfit::Sealed);
+                    self.add(
+                        Subject::Added(member),
+                        Some("seals what was inherited".to_owned()),
+                        Some(fault),
+                    );
+                }
+            } else {
                 let is_owed = obligations.extract_if(.., |it| *it == member).count() > 0;
                 let (detail, fault) =
                     ("must be implemented".to_owned(), Fault::Unimplemented(member, Lack::Absent));

@@ -1,7 +1,7 @@
 //! Which types and members of a file match a glob.
 
 use cilplan_model::notation::Notation;
-use cilplan_model::{Def, ModuleId, Table, Token};
+use cilplan_model::{Def, ModuleId, Primitive, Table, Token};
 use globset::{GlobBuilder, GlobMatcher};
 use memchr::memmem::Finder;
 use rustc_hash::FxHashSet;
@@ -25,7 +25,7 @@ pub struct Pattern {
 impl Pattern {
     /// Prepares a glob for searching many files.
     pub fn new(exact: GlobMatcher) -> Result<Self, globset::Error> {
-        let plain = without_parameters(exact.glob().glob());
+        let plain = without_keyword(without_parameters(exact.glob().glob()));
         let mut words = literal_words(&plain);
         words.sort_by_key(|word| std::cmp::Reverse(word.len()));
         let words = words.iter().take(Words::BITS as usize);
@@ -86,10 +86,27 @@ impl Pattern {
         let csharp = Notation::csharp(names);
         self.exact.is_match(Notation::exact(names).definition(def)) || {
             let name = without_parameters(&csharp.definition(def));
-            self.csharp.is_match(&name)
-                || self.csharp.is_match(format!("{}.{name}", csharp.namespace(def)))
+            let namespace = csharp.namespace(def);
+            (as_property_or_event(&name).into_iter().chain([name])).any(|it| {
+                self.csharp.is_match(&it) || self.csharp.is_match(format!("{namespace}.{it}"))
+            })
         }
     }
+}
+
+/// `DateTime.get_Now` as `DateTime.Now`.
+fn as_property_or_event(name: &str) -> Option<String> {
+    let (ty, member) = name.rsplit_once('.')?;
+    let bare = ["get_", "set_", "add_", "remove_"].iter().find_map(|it| member.strip_prefix(it))?;
+    Some(format!("{ty}.{bare}"))
+}
+
+/// `int.Parse` as `System.Int32.Parse`.
+fn without_keyword(name: String) -> String {
+    let (first, rest) = name.split_at(name.find('.').unwrap_or(name.len()));
+    let primitive = Primitive::from_keyword(first).map(Primitive::name);
+    let known = primitive.or((first == "decimal").then_some("Decimal"));
+    known.map(|it| format!("System.{it}{rest}")).unwrap_or(name)
 }
 
 /// `List<T>.Add` as `List.Add`. A compiler's names, such as `<Main>b__0`, start with their bracket.

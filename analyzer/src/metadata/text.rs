@@ -30,7 +30,8 @@ impl<'a> Text<'a> {
     /// The name as text, with U+FFFD in place of what is not UTF-8.
     #[inline]
     pub fn to_str(self) -> Cow<'a, str> {
-        String::from_utf8_lossy(self.0)
+        // The strict check is several times as fast, and nearly always enough.
+        str::from_utf8(self.0).map_or_else(|_| String::from_utf8_lossy(self.0), Cow::from)
     }
 }
 

@@ -6,6 +6,7 @@
 mod api;
 mod capabilities;
 mod change;
+mod framework;
 mod guards;
 mod manifest;
 mod pairing;

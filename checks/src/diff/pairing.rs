@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cilplan_analyzer::Family;
-
+use super::framework::Framework;
 use super::{Assembly, Change, Direction, Kind};
 
 /// Two assemblies to compare, or one that has no like.
@@ -55,7 +54,7 @@ pub(super) fn pairs<'a>(old: &'a [Assembly<'a>], new: &'a [Assembly<'a>]) -> Vec
 fn pair_namesakes<'a>(old: &[&'a Assembly<'a>], new: &[&'a Assembly<'a>]) -> Vec<Pair<'a>> {
     let (mut gone, mut come, mut pairs) = (old.to_vec(), new.to_vec(), Vec::new());
     let places: [fn(&str) -> String; 3] =
-        [str::to_ascii_lowercase, without_versions, framework_folders];
+        [str::to_ascii_lowercase, without_versions, purpose_and_framework];
     for place in places {
         come.retain(|&new| {
             let at = gone.iter().position(|old| place(&old.folder) == place(&new.folder));
@@ -80,40 +79,35 @@ fn pair_namesakes<'a>(old: &[&'a Assembly<'a>], new: &[&'a Assembly<'a>]) -> Vec
 
 /// The one among `others` that a project for the framework of `assembly` would take.
 fn nearest<'a>(others: &[&'a Assembly<'a>], assembly: &Assembly<'_>) -> Option<&'a Assembly<'a>> {
-    let wanted = assembly.identity();
-    let usable = others.iter().copied().filter(|it| match it.identity().family {
-        family if family == wanted.family => {
-            it.identity().framework_major <= wanted.framework_major
-        }
-        family => family == Family::Standard,
+    let (wanted, purpose) = (framework(assembly), purpose(&assembly.folder));
+    let usable = others.iter().map(|&it| (it, framework(it)));
+    let usable = usable.filter(|(it, built_for)| {
+        self::purpose(&it.folder) == purpose && wanted.can_use(built_for)
     });
-    usable.max_by_key(|it| {
-        let it = it.identity();
-        (
-            it.is_reference_assembly == wanted.is_reference_assembly,
-            it.family == wanted.family,
-            it.framework_major,
-        )
-    })
+    Some(usable.max_by_key(|(_, it)| (it.family == wanted.family, it.version))?.0)
+}
+
+fn framework(assembly: &Assembly<'_>) -> Framework {
+    let named = assembly.folder.rsplit('/').find_map(Framework::parse);
+    named.unwrap_or_else(|| Framework::of(assembly.identity()))
+}
+
+/// The folder by which NuGet knows what a file is for.
+fn purpose(folder: &str) -> Option<&'static str> {
+    let known = ["lib", "ref", "runtimes", "tools", "analyzers", "build"];
+    folder.split('/').find_map(|part| known.into_iter().find(|it| it.eq_ignore_ascii_case(part)))
 }
 
 /// `shop.1.2.nupkg!/lib/net8.0` as `shop.nupkg!/lib/net8.0`.
 fn without_versions(folder: &str) -> String {
-    let parts = folder.split('/').map(|part| match is_framework(part) {
+    let parts = folder.split('/').map(|part| match Framework::parse(part).is_some() {
         true => part.to_owned(),
         false => part.replace(|c: char| c.is_ascii_digit() || c == '.', ""),
     });
     Vec::from_iter(parts).join("/").to_ascii_lowercase()
 }
 
-fn framework_folders(folder: &str) -> String {
-    folder.split('/').filter(|part| is_framework(part)).collect::<String>().to_ascii_lowercase()
-}
-
-/// `net48`, `net8.0-windows`, `netstandard2.0` and their like.
-fn is_framework(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    let mut versions =
-        ["net", "netstandard", "netcoreapp"].iter().filter_map(|it| name.strip_prefix(it));
-    versions.any(|version| version.starts_with(|c: char| c.is_ascii_digit()))
+fn purpose_and_framework(folder: &str) -> String {
+    let frameworks = folder.split('/').filter(|part| Framework::parse(part).is_some());
+    purpose(folder).into_iter().chain(frameworks).collect::<String>().to_ascii_lowercase()
 }

@@ -188,6 +188,7 @@ impl Notes<'_> {
             Some(Operand::Method(method)) => {
                 workspace.types().items(method.arguments).iter().for_each(|&it| self.ty(it));
                 self.signature(named);
+                self.effects.is_unknown |= is_bound_when_compiled(workspace, method.def);
                 (method.def, method.owner)
             }
             None => return self.ty(TypeId::UNKNOWN),
@@ -252,6 +253,15 @@ impl Notes<'_> {
             effects.loads.insert(def);
         });
     }
+}
+
+/// The JIT binds such an import while it compiles a caller, which runs the program's own resolver.
+fn is_bound_when_compiled(workspace: &Workspace, callee: Def) -> bool {
+    let metadata = workspace.metadata(callee);
+    let namespace = "System.Runtime.InteropServices";
+    metadata.row::<rows::MethodDef>(callee.token).flags().is_pinvoke()
+        && metadata.attribute(callee.token, namespace, "SuppressGCTransitionAttribute").is_some()
+        && !workspace.is_platform(callee.module)
 }
 
 fn each_named(workspace: &Workspace, ty: TypeId, visit: &mut impl FnMut(Def)) {

@@ -3,7 +3,7 @@
 //! A part is one file in each table. Its record is `N.pending` while its files may be incomplete,
 //! and is renamed to `N.done` after the last. So a run starts by undoing what is pending.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
@@ -12,6 +12,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::tables::{SCHEMA_VERSION, TABLES};
+use super::unit;
 use crate::terminal;
 
 /// One file on disk: an assembly or a container.
@@ -70,6 +71,12 @@ struct Record {
     inputs: Vec<State>,
 }
 
+struct Found {
+    part: u32,
+    is_done: bool,
+    record: Record,
+}
+
 /// The parts of one shard of an index. While it is open, no other process writes to that shard.
 pub(super) struct Journal {
     index: PathBuf,
@@ -100,25 +107,26 @@ impl Journal {
         for input in inputs {
             to_do.entry(input.state.absolute.clone()).or_insert(input);
         }
+        let records = self.records()?;
+        // A file that is new to a folder may be what its neighbours lacked.
+        let held = records.iter().filter(|it| it.is_done).flat_map(|it| &it.record.inputs);
+        let held: HashMap<_, _> = held.map(|state| (&state.absolute, state)).collect();
+        let fresh = to_do.iter().filter(|(path, it)| held.get(path) != Some(&&it.state));
+        let fresh: HashSet<_> = fresh.map(|(path, _)| unit(path.as_ref()).to_owned()).collect();
+
         let (mut undone, mut kept) = (Vec::new(), Counts::default());
-        let files = fs::read_dir(&self.folder)?.map(|entry| Ok(entry?.path()));
-        for path in files.collect::<io::Result<Vec<_>>>()? {
-            let number = path.file_stem().and_then(|stem| stem.to_str()?.parse().ok());
-            let Some((part, extension)) = number.zip(path.extension()) else { continue };
-            let record: Record = serde_json::from_reader(BufReader::new(File::open(&path)?))?;
-            if record.schema_version > SCHEMA_VERSION {
-                return Err(io::Error::other("it was written by a later release of cilplan"));
-            }
-            let is_current =
-                |was: &State| to_do.get(&was.absolute).is_none_or(|it| it.state == *was);
-            if extension == "done" && record.inputs.iter().all(is_current) {
+        for Found { part, is_done, record } in records {
+            if is_done && !record.inputs.iter().any(|it| fresh.contains(unit(it.absolute.as_ref())))
+            {
                 let done = record.inputs.iter().filter_map(|it| to_do.remove(&it.absolute));
                 if done.count() > 0 {
                     kept += record.counts;
                 }
-                self.next_part = self.next_part.max(u32::saturating_add(part, 1));
+                self.next_part = self.next_part.max(part.saturating_add(1));
             } else {
-                fs::rename(&path, self.record(part, "pending"))?;
+                if is_done {
+                    fs::rename(self.record(part, "done"), self.record(part, "pending"))?;
+                }
                 undone.push((part, record));
             }
         }
@@ -131,6 +139,21 @@ impl Journal {
             }
         }
         Ok((to_do.into_values().collect(), kept))
+    }
+
+    fn records(&self) -> io::Result<Vec<Found>> {
+        let mut records = Vec::new();
+        for entry in fs::read_dir(&self.folder)? {
+            let path = entry?.path();
+            let number = path.file_stem().and_then(|stem| stem.to_str()?.parse().ok());
+            let Some((part, extension)) = number.zip(path.extension()) else { continue };
+            let record: Record = serde_json::from_reader(BufReader::new(File::open(&path)?))?;
+            if record.schema_version > SCHEMA_VERSION {
+                return Err(io::Error::other("it was written by a later release of cilplan"));
+            }
+            records.push(Found { part, is_done: extension == "done", record });
+        }
+        Ok(records)
     }
 
     /// Where the next part's file of a table is written, out of the sight of readers.

@@ -189,3 +189,14 @@ fn the_manual_has_every_column_and_the_version() {
         assert!(manual.contains(&format!("schema version {version}")));
     }
 }
+
+#[test]
+fn a_file_that_comes_later_is_found_by_its_neighbours() {
+    let batch = Batch::new();
+    for name in ["Shop.exe", "Inventory.dll"] {
+        fs::copy(fixture("sample").join(name), batch.path("feed").join(name)).unwrap();
+        batch.run().exits(0);
+    }
+    let found = batch.table("references").into_iter().filter(|it| it["found_in"] == "application");
+    assert_eq!((found.count(), batch.names().len()), (1, 4));
+}

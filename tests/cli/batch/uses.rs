@@ -67,3 +67,13 @@ fn declarations_count_on_request() {
     assert_eq!(users("*.ObsoleteAttribute", "attributes"), ["Archive::get_Old"]);
     assert_eq!(users("*.TargetFrameworkAttribute", "all"), ["Store"]);
 }
+
+#[test]
+fn properties_and_keywords_are_named_as_in_csharp() {
+    for (name, target) in
+        [("Shelf.Count", "Inventory.Shelf`1::get_Count"), ("object..ctor", "System.Object::.ctor")]
+    {
+        let found = run(["uses", "fixtures/sample/Shop.exe", "--format", "jsonl", "--name", name]);
+        assert_eq!(found.exits(0).rows()[0]["target"], target);
+    }
+}

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use cilplan_model::notation::Notation;
+
 use super::{APP, Scratch, USUAL, plan_whole};
 use crate::support::{Outcome, Planned, cilplan, fixture, run};
 
@@ -39,6 +41,20 @@ fn plain_and_virtual_methods_are_compiled_early_and_no_initializer_runs() {
     assert_eq!(compiled_for(&plan, "greet"), 0);
     let expected = ["before", "static constructor", "field initializer"];
     assert_eq!(lines(&plan, OTHER, &["settle", "before", "greet"]), expected);
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs .NET"]
+fn a_caller_whose_compilation_binds_an_import_is_left_to_the_program() {
+    let scratch = Scratch::new();
+    let plan =
+        plan_whole(OTHER, &["--load-early", "--profile", &record(&scratch, &["greet", "import"])]);
+    let plan = cilplan_format::Plan::open(&plan.path).unwrap();
+    let preloads = plan.preloads(plan.programs().unwrap()[0].0).unwrap();
+    let names = Vec::from_iter(preloads.iter().map(|it| Notation::exact(&plan).method(it.method)));
+    let is_early = |name| names.iter().any(|it| it == name);
+    assert!(is_early("Other::Greet") && !is_early("Other::Import"), "{names:?}");
 }
 
 #[test]
