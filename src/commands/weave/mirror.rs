@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
+use cilplan_analyzer::input::{Links, discover};
 use cilplan_format::replace_file;
 use walkdir::WalkDir;
 
@@ -77,7 +78,7 @@ impl Mirror {
     }
 
     /// Keeps a file from being copied as it is, and gives the places that it would have gone to.
-    pub(super) fn settle(&mut self, file: &Path) -> Option<Vec<PathBuf>> {
+    fn settle(&mut self, file: &Path) -> Option<Vec<PathBuf>> {
         let targets = self.targets.get(&fs::canonicalize(file).ok()?)?;
         self.settled.extend(targets.iter().cloned());
         Some(targets.clone())
@@ -109,7 +110,10 @@ impl Mirror {
 /// The files that an input stands for, each with its path below the output directory.
 fn files_of(input: &Path, earlier: Option<&Path>) -> Vec<(PathBuf, PathBuf)> {
     if !input.is_dir() {
-        let files = [input.to_owned(), input.with_extension("pdb")].into_iter();
+        // A manifest brings its modules.
+        let sources = discover(&[input.to_owned()], Links::Follow).sources;
+        let modules = sources.iter().map(|it| it.path().to_owned());
+        let files = modules.chain([input.to_owned()]).flat_map(|it| [it.with_extension("pdb"), it]);
         let named = |path: PathBuf| Some((path.clone(), path.file_name()?.into()));
         return files.filter(|it| it.is_file()).filter_map(named).collect();
     }

@@ -64,7 +64,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     };
     let status = analysis.for_each_wave(|workspace, wave, progress| {
         // A copy of what could not be read might be taken for a woven one.
-        wave.errors.iter().for_each(|it| _ = weaver.mirror.settle(&it.path));
+        wave.errors.iter().for_each(|it| _ = weaver.mirror.claim(&it.path));
         for group in &wave.groups {
             for &module in &group.modules {
                 progress.suspend(|| weaver.take(workspace, group, module))?;
@@ -131,7 +131,9 @@ impl Weaver {
                 self.mirror.write(&path, &symbols.bytes)?;
             }
             self.mirror.write(&target, &copy.assembly)?;
-            if !source.path().is_file() {
+            if let Ok(original) = source.path().metadata() {
+                std::fs::set_permissions(&target, original.permissions())?;
+            } else {
                 let target = target.display();
                 terminal::warning(format_args!("{target} must be packed into its container again"));
             }

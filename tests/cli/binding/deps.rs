@@ -80,7 +80,9 @@ fn a_plug_in_takes_the_framework_and_the_libraries_of_its_program() {
     for folder in ["app", "app/plugins/a", "app/plugins/net6.0", "app/netstandard2.0"] {
         assert_eq!(plug_in(folder), (vec![8], vec![5]), "{folder}");
     }
-    assert_eq!(plug_in("app/tools/net472/a"), (vec![10], vec![]));
+    for folder in ["app/tools/net472/a", "app/plugins/net10.0"] {
+        assert_eq!(plug_in(folder), (vec![10], vec![]), "{folder}");
+    }
 
     machine.program("app/other", &[]);
     let own = json!({"framework": {"name": NET_CORE, "version": "10.0.0"}});

@@ -55,6 +55,14 @@ fn each_way_into_native_code_is_a_note_on_every_target() {
 }
 
 #[test]
+fn a_chosen_system_leaves_out_the_libraries_of_others() {
+    let project = imports_with(&[LINUX, HELPERS], "bin/runtimes/linux-x64/native");
+    project.copy(&format!("native/runtimes/{WINDOWS}"), &format!("bin/runtimes/{WINDOWS}"));
+    assert_eq!(bound(&project.findings("bin")), [""; 0]);
+    assert_eq!(bound(&project.findings("bin --rid linux-x64")), ["LinuxByDependency"]);
+}
+
+#[test]
 fn an_entry_point_limits_findings_to_what_it_reaches() {
     assert_eq!(
         columns(&Project::shop().findings("bin --entry-point"), &["member"]),

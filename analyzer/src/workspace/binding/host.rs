@@ -128,6 +128,13 @@ impl Framework {
 }
 
 impl Host {
+    /// The major version of the .NET that it runs on, or else asks for.
+    pub(super) fn major(&self) -> Option<u32> {
+        let framework = self.frameworks.last()?;
+        let found = framework.found.as_ref().filter(|_| framework.is_installed);
+        found.unwrap_or(&framework.wanted).split('.').next()?.parse().ok()
+    }
+
     pub(super) fn new(
         runtime: Runtime,
         frameworks: Vec<Framework>,

@@ -187,13 +187,18 @@ impl Workspace {
         });
         let parent =
             |it: &Arc<Directory>| self.parent_of(it).filter(|it| !common.contains(&it.path));
-        let mut named_for = None;
+        let (mut named_for, mut named_major, mut is_standard) = (None, None, false);
         for (level, directory) in successors(Some(Arc::clone(home)), parent).enumerate() {
             let admits = |host| named_for.is_none_or(|it| it == host);
             let found = self.with_deployment(&directory, |deployment| {
                 let own = programs(deployment).iter().filter(|&&it| it == module);
-                let net =
-                    || own.clone().chain(programs(deployment)).map(|&it| self.host_of_program(it));
+                let net = || {
+                    let hosts =
+                        own.clone().chain(programs(deployment)).map(|&it| self.host_of_program(it));
+                    hosts.filter(|&it| {
+                        self.host_at(it).major().is_none_or(|it| Some(it) >= named_major)
+                    })
+                };
                 let lists_it = |&host: &HostId| {
                     matches!(&self.host_at(host).application,
                         Application::Net { assets: Some(assets), .. } if assets.contains_key(name))
@@ -208,7 +213,8 @@ impl Workspace {
                 let executable = executable.map(|it| self.host_of_program(it));
                 let site =
                     deployment.site.filter(|_| family != Family::Net && admits(Family::Framework));
-                let older = executable.or(site);
+                // A tool at the root of a repository does not load the libraries that are built below it.
+                let older = executable.or(site).filter(|_| !is_standard);
                 (net().find(lists_it).filter(|_| admits(Family::Net)))
                     .or(older.filter(|_| family == Family::Framework))
                     .or(net().next().filter(|_| admits(Family::Net)))
@@ -218,7 +224,10 @@ impl Workspace {
             if found.is_some() {
                 return found;
             }
-            named_for = named_for.or(family_of_moniker(&directory.name()));
+            let name = directory.name();
+            named_for = named_for.or(family_of_moniker(&name));
+            named_major = named_major.or(major_of_moniker(&name));
+            is_standard |= name.starts_with("netstandard");
         }
         None
     }
@@ -269,6 +278,11 @@ impl Workspace {
 /// Whether a program with no `runtimeconfig.json` can load a library.
 fn family_fits(library: Family, program: Family) -> bool {
     library == Family::Standard || library == program
+}
+
+/// The 8 of `net8.0-windows`.
+fn major_of_moniker(name: &str) -> Option<u32> {
+    name.strip_prefix("net")?.split_once('.')?.0.parse().ok()
 }
 
 /// The family that a folder is for, if it is named like `net472` or `net8.0-windows`.

@@ -106,6 +106,8 @@ pub(super) struct Binder {
     uses_installation: bool,
     /// The runtime identifiers whose assets apply, the most specific first.
     rids: Vec<String>,
+    /// Whether the user chose them. If not, a portable program may yet run on any system.
+    is_rid_given: bool,
     named: Pool,
     inputs: Pool,
     hosts: Hosts,
@@ -124,6 +126,7 @@ impl Binder {
             installation: Installation::default(),
             uses_installation: !options.no_default_references,
             rids: rid::fallbacks(&options.rid.clone().unwrap_or_else(rid::of_this_machine)),
+            is_rid_given: options.rid.is_some(),
             named: Pool::new(catalog, references, false),
             inputs: Pool::new(catalog, inputs, options.isolate_inputs),
             hosts: Hosts::default(),

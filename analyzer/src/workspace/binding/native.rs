@@ -1,6 +1,6 @@
 //! The native libraries that a module's host would load for a P/Invoke.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use cilplan_model::ModuleId;
@@ -33,7 +33,14 @@ impl Workspace {
             cell.get_or_init(|| ProbingPaths::of_folder(&folder)).libraries(name, assembly, loader)
         };
         let folders = [assembly.folder()].into_iter().chain(program).chain(frameworks);
-        folders.map(in_folder).find(|it| !it.is_empty()).unwrap_or_default()
+        let mut libraries = folders.map(in_folder).find(|it| !it.is_empty()).unwrap_or_default();
+        if self.binder.is_rid_given {
+            let is_for = |library: &Library, rid: &String| rid_of(&library.path) == Some(rid);
+            let mut rids = self.binder.rids.iter();
+            let chosen = rids.find(|rid| libraries.iter().any(|it| is_for(it, rid)));
+            libraries.retain(|it| rid_of(&it.path) == chosen.map(String::as_str));
+        }
+        libraries
     }
 
     /// The libraries of a name among the inputs that may yet be deployed with a module.
@@ -57,4 +64,10 @@ impl Workspace {
         let paths = among_inputs.get_or_init(|| ProbingPaths::among(self.input_paths()));
         paths.libraries_where(name, self.source(module), loader, is_loose)
     }
+}
+
+/// The `linux-x64` of `runtimes/linux-x64/native/libz.so`.
+fn rid_of(library: &Path) -> Option<&str> {
+    let folder = library.ancestors().nth(2)?;
+    folder.parent()?.ends_with("runtimes").then(|| folder.file_name()?.to_str())?
 }

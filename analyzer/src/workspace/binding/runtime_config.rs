@@ -55,12 +55,12 @@ impl RuntimeConfig {
                 .map_err(|error| format!("version `{}`: {error}", entry.version))?;
             let roll_forward = (variable("DOTNET_ROLL_FORWARD").as_deref())
                 .and_then(RollForward::named)
+                .or_else(|| entry.settings.roll_forward())
+                .or_else(|| settings.roll_forward())
                 .or_else(|| {
                     let number = variable("DOTNET_ROLL_FORWARD_ON_NO_CANDIDATE_FX")?;
                     RollForward::numbered(number.parse().ok()?)
-                })
-                .or_else(|| entry.settings.roll_forward())
-                .or_else(|| settings.roll_forward());
+                });
             let takes_previews =
                 variable("DOTNET_ROLL_FORWARD_TO_PRERELEASE").as_deref() == Some("1");
             Ok(FrameworkReference {
