@@ -7,6 +7,7 @@ use cilplan_model::notation::Notation;
 use cilplan_model::{Def, Method, ModuleId, Table, TypeId};
 
 use super::references::Link;
+use super::shape::LAYOUT;
 use super::{Access, Fault, Kind, Lack, Misfit, Misuse, Requirement};
 use crate::Workspace;
 use crate::metadata::{MethodFlags, Visibility, rows};
@@ -173,6 +174,14 @@ impl Releases<'_> {
                 base.name()
             );
             self.change(was, detail, None);
+        }
+        if before.0 & LAYOUT != 0 && new.has_unplaced_fields(now) {
+            let derived = Fault::Misused(was, Misuse::AutoLayoutBase);
+            self.change(
+                was,
+                "no longer has a stated layout",
+                old.is_extensible(was).then_some(derived),
+            );
         }
         self.compare_supertypes(was, now);
         self.compare_parameters(was, now);

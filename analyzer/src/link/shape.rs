@@ -6,6 +6,9 @@ use crate::Workspace;
 use crate::binding::Runtime;
 use crate::metadata::{TypeFlags, Visibility, rows};
 
+/// The flags of a type with sequential or explicit layout.
+pub(super) const LAYOUT: u32 = 0x18;
+
 /// The kinds of type that cannot stand in for each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -47,13 +50,16 @@ impl Workspace {
 
     /// Whether a class with a stated layout has a base with fields and none, which .NET refuses.
     pub(super) fn breaks_layout(&self, class: Def, base: Def) -> bool {
-        const LAYOUT: u32 = 0x18;
-        let metadata = self.metadata(base);
-        let is_instance = |it| !metadata.row::<rows::Field>(it).flags().is_static();
         self.type_flags(class).0 & LAYOUT != 0
-            && self.type_flags(base).0 & LAYOUT == 0
-            && metadata.fields_of(base.token).any(is_instance)
+            && self.has_unplaced_fields(base)
             && self.host(class.module).runtime == Runtime::Net
+    }
+
+    /// Whether a class has instance fields and no stated layout.
+    pub(super) fn has_unplaced_fields(&self, class: Def) -> bool {
+        let metadata = self.metadata(class);
+        let is_instance = |it| !metadata.row::<rows::Field>(it).flags().is_static();
+        self.type_flags(class).0 & LAYOUT == 0 && metadata.fields_of(class.token).any(is_instance)
     }
 
     pub(super) fn type_flags(&self, ty: Def) -> TypeFlags {
