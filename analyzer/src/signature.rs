@@ -253,13 +253,14 @@ impl<'a, B: Builder> Walker<'a, B> {
 }
 
 impl Metadata {
-    /// The signature of a `MethodDef`, `Field`, `MemberRef` or `StandAloneSig`, or the arguments
-    /// of a `MethodSpec`.
+    /// The signature of a `MethodDef`, `Field`, `MemberRef`, `TypeSpec` or `StandAloneSig`, or the
+    /// arguments of a `MethodSpec`.
     pub(crate) fn signature_blob(&self, token: Token) -> BlobOffset {
         match token.table() {
             Some(Table::MethodDef) => self.row::<rows::MethodDef>(token).signature(),
             Some(Table::Field) => self.row::<rows::Field>(token).signature(),
             Some(Table::MemberRef) => self.row::<rows::MemberRef>(token).signature(),
+            Some(Table::TypeSpec) => self.row::<rows::TypeSpec>(token).signature(),
             Some(Table::MethodSpec) => self.row::<rows::MethodSpec>(token).instantiation(),
             _ => self.row::<rows::StandAloneSig>(token).signature(),
         }

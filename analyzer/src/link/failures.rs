@@ -164,7 +164,7 @@ impl<'a> Linker<'a> {
         let is_field = member.is(Table::Field);
         let is_literal = || self.metadata.row::<rows::Field>(member).flags().is_literal();
         let is_left = |it: &Mention| !is_field || it.within != Sort::Value || is_literal();
-        self.tokens.load(&self.metadata.mentions(member), is_left, &mut causes);
+        self.tokens.load(&self.tokens.notable_mentions(member), is_left, &mut causes);
         self.log.add_all(&mut causes, member, Stage::Reflection);
     }
 
@@ -215,7 +215,7 @@ impl<'a> Linker<'a> {
         causes: &mut Vec<Cause>,
         types: impl Fn() -> Vec<TypeId>,
     ) -> bool {
-        let mentions = self.metadata.mentions(row);
+        let mentions = self.tokens.notable_mentions(row);
         if self.tokens.load(&mentions, |it| it.within != Sort::Address, causes) {
             let closed =
                 types().into_iter().filter(|&ty| !self.workspace.types().shape(ty).is_open());

@@ -19,7 +19,8 @@ pub(super) struct Loading {
     pub(super) needs: Vec<Def>,
 }
 
-struct Loadings(RowCache<Loading>);
+/// A framework and a reference assembly have none: their types are taken to load.
+struct Loadings(Option<RowCache<Loading>>);
 
 /// The types that cannot be loaded, each with a fault and the type that has it.
 pub(super) type Unloadable = FxHashMap<Def, (Fault, Def)>;
@@ -60,16 +61,18 @@ impl Workspace {
     }
 
     pub(super) fn loading(&self, ty: Def) -> &Loading {
+        static TRUSTED: Loading = Loading { faults: Vec::new(), needs: Vec::new() };
         let module = self.module(ty.module);
-        let loadings =
-            module.facts(|| Loadings(RowCache::new(module.metadata().count(Table::TypeDef))));
-        loadings.0.get_or_insert_with(ty.token, || {
+        let loadings = module.facts(|| {
             let is_framework =
                 self.is_platform(ty.module) && !self.is_input(self.original(ty.module));
+            let is_checked = !is_framework && !self.identity(ty.module).is_reference_assembly;
+            Loadings(is_checked.then(|| RowCache::new(module.metadata().count(Table::TypeDef))))
+        });
+        let Some(loadings) = &loadings.0 else { return &TRUSTED };
+        loadings.get_or_insert_with(ty.token, || {
             let mut loader = Loader { workspace: self, ty, loading: Loading::default() };
-            if !is_framework && !self.identity(ty.module).is_reference_assembly {
-                loader.load();
-            }
+            loader.load();
             loader.loading
         })
     }

@@ -14,8 +14,10 @@ use crate::il::{Body, Opcode};
 /// Tells from the tokens of a body whether it is worth following its values.
 #[derive(Default)]
 pub(super) struct Suspicion {
-    /// The types of other libraries that the body has made or named as receivers so far.
-    types: SmallVec<[Def; 4]>,
+    /// The types of other libraries that the body has made so far.
+    made: SmallVec<[Def; 4]>,
+    /// The one that a prefix has named as the receiver of the next call.
+    named: Option<Def>,
     pub(super) is_raised: bool,
 }
 
@@ -23,13 +25,14 @@ impl Suspicion {
     #[inline]
     pub(super) fn see(&mut self, workspace: &Workspace, opcode: Opcode, operand: Def) {
         match opcode {
-            Opcode::Newobj | Opcode::Constrained => {
-                let ty = workspace.library_type(operand).filter(|it| !self.types.contains(it));
-                self.types.extend(ty);
+            Opcode::Constrained => self.named = workspace.library_type(operand),
+            Opcode::Newobj => {
+                let ty = workspace.library_type(operand).filter(|it| !self.made.contains(it));
+                self.made.extend(ty);
             }
-            Opcode::Callvirt if !self.types.is_empty() && !self.is_raised => {
-                self.is_raised =
-                    self.types.iter().any(|&ty| workspace.lacked_method(ty, operand).is_some());
+            Opcode::Callvirt if !self.is_raised => {
+                let mut receivers = self.named.take().into_iter().chain(self.made.iter().copied());
+                self.is_raised = receivers.any(|ty| workspace.lacked_method(ty, operand).is_some());
             }
             _ => {}
         }

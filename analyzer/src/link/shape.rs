@@ -1,6 +1,6 @@
 //! What a type is to the loader.
 
-use cilplan_model::{Def, Type, TypeId};
+use cilplan_model::{Def, Table, Type, TypeId};
 
 use crate::Workspace;
 use crate::binding::Runtime;
@@ -35,9 +35,16 @@ impl Workspace {
     #[doc(hidden)]
     pub fn is_ref_struct(&self, ty: Def) -> bool {
         let namespace = "System.Runtime.CompilerServices";
-        self.kind(ty) == Some(Kind::ValueType)
-            && self.metadata(ty).attribute(ty.token, namespace, "IsByRefLikeAttribute").is_some()
-            && self.host(ty.module).runtime != Runtime::Framework
+        let is_one = || {
+            self.kind(ty) == Some(Kind::ValueType)
+                && self
+                    .metadata(ty)
+                    .attribute(ty.token, namespace, "IsByRefLikeAttribute")
+                    .is_some()
+                && self.host(ty.module).runtime != Runtime::Framework
+        };
+        ty.token.is(Table::TypeDef)
+            && *self.module(ty.module).caches.ref_structs.get_or_insert_with(ty.token, is_one)
     }
 
     /// Whether a class meets the `new()` constraint.

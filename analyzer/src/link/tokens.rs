@@ -1,17 +1,18 @@
 //! What goes wrong when the compiler meets a token or a signature of one module.
 
 use std::cell::RefCell;
+use std::collections::hash_map::Entry;
 
-use cilplan_model::{Def, Method, ModuleId, Table, Token, TypeId};
-use rustc_hash::FxHashMap;
+use cilplan_model::{BlobOffset, Def, Method, ModuleId, Table, Token, TypeId};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::access::User;
 use super::loading::Unloadable;
-use super::mentions::{Mention, Role};
+use super::mentions::{Mention, Mentions, Role};
 use super::references::Link;
 use super::{Access, Fault, Kind, Misuse};
 use crate::il::Opcode;
-use crate::metadata::{Metadata, rows};
+use crate::metadata::{Metadata, Text, rows};
 use crate::{Operand, Workspace};
 
 /// A fault, and how its user comes to meet it.
@@ -37,6 +38,13 @@ struct Named {
     is_delicate: bool,
     /// Whether the module defines it and all of its members.
     is_self_contained: bool,
+}
+
+impl Named {
+    /// What goes wrong when a signature that takes it for `role` loads it.
+    fn cause_as(&self, role: Role) -> Option<Cause> {
+        self.found.and_then(|(def, kind)| role.misfit(def, kind)).map(Cause::from).or(self.cause)
+    }
 }
 
 /// What is known of an operand, whichever instruction has it.
@@ -68,7 +76,12 @@ pub(super) struct Tokens<'w> {
     type_refs: Vec<Named>,
     /// Whether any of those is missing or cannot load.
     pub(super) has_causes: bool,
-    closed_types: RefCell<FxHashMap<TypeId, Option<Fault>>>,
+    /// The blobs with no mention of note, each with whether it is a `TypeSpec`'s.
+    plain_blobs: RefCell<FxHashSet<(BlobOffset, bool)>>,
+    /// The `MemberRef` that stands for each generic type, name and signature.
+    representatives: RefCell<FxHashMap<(Token, Text<'w>, BlobOffset), Token>>,
+    /// The broken constraint of each type, under the row that declares its parameters.
+    constraints: RefCell<FxHashMap<(TypeId, Token), Option<Fault>>>,
 }
 
 impl<'w> Tokens<'w> {
@@ -99,11 +112,31 @@ impl<'w> Tokens<'w> {
             type_defs,
             type_refs,
             has_causes,
-            closed_types: RefCell::default(),
+            plain_blobs: RefCell::default(),
+            representatives: RefCell::default(),
+            constraints: RefCell::default(),
         }
     }
 
-    /// Adds the causes in those mentions of a signature that `is_loaded` takes, and tells whether
+    /// The mentions of a row that have a cause or are delicate. Most blobs have none, and serve
+    /// many rows.
+    pub(super) fn notable_mentions(&self, row: Token) -> Mentions {
+        let blob = (self.metadata.signature_blob(row), row.is(Table::TypeSpec));
+        if self.plain_blobs.borrow().contains(&blob) {
+            return Mentions::new();
+        }
+        let mut mentions = self.metadata.mentions(row);
+        mentions.retain(|it| {
+            let named = self.named(it.token);
+            it.role != Role::Modifier && (named.is_delicate || named.cause_as(it.role).is_some())
+        });
+        if mentions.is_empty() {
+            self.plain_blobs.borrow_mut().insert(blob);
+        }
+        mentions
+    }
+
+    /// Adds the causes in those notable mentions that `is_loaded` takes, and tells whether
     /// any of them is delicate.
     pub(super) fn load(
         &self,
@@ -112,10 +145,9 @@ impl<'w> Tokens<'w> {
         causes: &mut Vec<Cause>,
     ) -> bool {
         let mut is_delicate = false;
-        for mention in mentions.iter().filter(|it| it.role != Role::Modifier && is_loaded(it)) {
+        for mention in mentions.iter().filter(|it| is_loaded(it)) {
             let named = self.named(mention.token);
-            let changed = named.found.and_then(|(def, kind)| mention.role.misfit(def, kind));
-            causes.extend(changed.map(Cause::from).or(named.cause));
+            causes.extend(named.cause_as(mention.role));
             is_delicate |= named.is_delicate;
         }
         is_delicate
@@ -124,7 +156,7 @@ impl<'w> Tokens<'w> {
     /// Adds the causes in a type token, and tells whether it is delicate.
     pub(super) fn load_type(&self, token: Token, causes: &mut Vec<Cause>) -> bool {
         if token.is(Table::TypeSpec) {
-            return self.load(&self.metadata.mentions(token), |_| true, causes);
+            return self.load(&self.notable_mentions(token), |_| true, causes);
         }
         causes.extend(self.named(token).cause);
         self.named(token).is_delicate
@@ -137,13 +169,15 @@ impl<'w> Tokens<'w> {
         enclosing.find_map(|it| self.named(it).cause.filter(|it| it.through.is_some()))
     }
 
-    /// The first constraint that is broken within a type. One that is closed is looked at once.
+    /// The first constraint that is broken within a type, as the method `scope` writes it.
     pub(super) fn broken_within(&self, ty: TypeId, scope: Def) -> Option<Fault> {
+        let declarer = match self.workspace.types().shape(ty) {
+            shape if shape.has_method_parameter() => scope.token,
+            shape if shape.has_class_parameter() => self.metadata.owner_of(scope.token),
+            _ => Token::NIL,
+        };
         let check = || self.workspace.broken_constraint(ty, scope);
-        match self.workspace.types().shape(ty).is_open() {
-            true => check(),
-            false => *self.closed_types.borrow_mut().entry(ty).or_insert_with(check),
-        }
+        *self.constraints.borrow_mut().entry((ty, declarer)).or_insert_with(check)
     }
 
     /// Judges the token of an instruction or of an attribute's constructor.
@@ -163,6 +197,7 @@ impl<'w> Tokens<'w> {
         if is_own || !verdict.causes.is_empty() {
             return verdict;
         }
+        let member = if is_delicate { member } else { self.representative(member) };
         let has_constraints = |it: Method| self.workspace.is_constrained(it.def);
         let is_delicate = is_delicate
             || token.is(Table::MethodSpec)
@@ -236,7 +271,7 @@ impl<'w> Tokens<'w> {
         match token.table() {
             Some(Table::MethodSpec) => {
                 let method = self.metadata.row::<rows::MethodSpec>(token).method();
-                self.load(&self.metadata.mentions(token), |_| true, causes)
+                self.load(&self.notable_mentions(token), |_| true, causes)
                     | self.load_operand(method, causes)
             }
             Some(Table::MemberRef) => self.load_reference(token, causes),
@@ -244,7 +279,7 @@ impl<'w> Tokens<'w> {
             Some(Table::MethodDef | Table::Field) if !self.has_causes => false,
             Some(Table::MethodDef | Table::Field) => {
                 self.load_type(self.metadata.owner_of(token), causes);
-                self.load(&self.metadata.mentions(token), Mention::is_loaded_by_user, causes);
+                self.load(&self.notable_mentions(token), Mention::is_loaded_by_user, causes);
                 false
             }
             _ => self.load_type(token, causes),
@@ -259,8 +294,10 @@ impl<'w> Tokens<'w> {
         if causes.len() > before {
             return is_delicate;
         }
+        let is_missing = |it| workspace.missing_member(self.def(it)).is_some();
         if self.named(class).found.is_some()
             && !self.named(class).is_self_contained
+            && (is_delicate || is_missing(self.representative(token)))
             && let Some(fault) = workspace.missing_member(self.def(token))
         {
             causes.push(fault.into());
@@ -272,7 +309,7 @@ impl<'w> Tokens<'w> {
             is_foreign && self.named(it.token).cause.is_none_or(|it| it.through.is_none())
         };
         self.load(
-            &self.metadata.mentions(token),
+            &self.notable_mentions(token),
             |it| it.is_loaded_by_user() || is_compared(it),
             causes,
         );
@@ -285,6 +322,23 @@ impl<'w> Tokens<'w> {
             }
         }
         is_delicate
+    }
+
+    /// The first reference to the same member of any instance of its type. Only for instances that
+    /// are not delicate, since their arguments make no difference.
+    fn representative(&self, member: Token) -> Token {
+        let row = self.metadata.row::<rows::MemberRef>(member);
+        if !member.is(Table::MemberRef) || !row.parent().is(Table::TypeSpec) {
+            return member;
+        }
+        let key = (self.metadata.member_parent(member), row.name(), row.signature());
+        match self.representatives.borrow_mut().entry(key) {
+            Entry::Occupied(first) => *first.get(),
+            Entry::Vacant(place) => {
+                let has_class = self.workspace.reference_class(self.def(member)).is_some();
+                if has_class && !key.0.is_nil() { *place.insert(member) } else { member }
+            }
+        }
     }
 
     fn inaccessible(&self, operand: Operand, user: User) -> Option<Fault> {

@@ -50,6 +50,7 @@ pub(crate) struct Caches {
     /// Each `TypeDef` as a token names it, and with its own parameters as arguments.
     type_defs: RowCache<(TypeId, TypeId)>,
     ancestry: RowCache<Ancestry>,
+    pub(crate) ref_structs: RowCache<bool>,
     interfaces: RowCache<Interfaces>,
     all_interfaces: RowCache<Interfaces>,
     member_indexes: RowCache<NameIndex>,
@@ -79,6 +80,7 @@ impl Caches {
             type_specs: each(metadata, Table::TypeSpec),
             type_defs: each(metadata, Table::TypeDef),
             ancestry: each(metadata, Table::TypeDef),
+            ref_structs: each(metadata, Table::TypeDef),
             interfaces: each(metadata, Table::TypeDef),
             all_interfaces: each(metadata, Table::TypeDef),
             member_indexes: each(metadata, Table::TypeDef),
