@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::entries::flags;
 use crate::il::OperandKind;
-use crate::metadata::Metadata;
+use crate::metadata::{Metadata, Text, rows};
 use crate::{RowCache, Workspace};
 
 /// The generated methods of one class, or of a whole module.
@@ -129,7 +129,7 @@ impl Workspace {
             Some((*by_name.get(&author.into())?, method))
         });
 
-        let (mut authors, mut classes) = (Authors::default(), FxHashSet::default());
+        let (mut authors, mut settled) = (Authors::default(), FxHashSet::default());
         for (author, start) in written.iter().map(|&it| (it, it)).chain(uncalled) {
             let mut pending = vec![start];
             while let Some(method) = pending.pop() {
@@ -140,18 +140,19 @@ impl Workspace {
                     authors.of_generated.insert(method, author);
                     authors.generated.entry(author).or_default().push(method);
                 }
-                self.add_generated_uses(Def::new(module, method), &mut classes, &mut pending);
+                self.add_generated_uses(Def::new(module, method), &mut settled, &mut pending);
             }
         }
         authors
     }
 
     /// Adds the generated methods that a body names, and the virtual methods of the generated
-    /// classes whose members it is the first to name.
+    /// classes whose members it is the first to name. `settled` has the classes and the operands that
+    /// need no second look.
     fn add_generated_uses(
         &self,
         user: Def,
-        classes: &mut FxHashSet<Token>,
+        settled: &mut FxHashSet<Token>,
         found: &mut Vec<Token>,
     ) {
         let (module, metadata) = (user.module, self.metadata(user));
@@ -159,41 +160,55 @@ impl Workspace {
         for instruction in body.instructions().map_while(Result::ok) {
             let (kind, token) = (instruction.opcode.operand(), instruction.token());
             let is_member = matches!(kind, OperandKind::Method | OperandKind::Field);
-            if !is_member || !metadata.contains(token) {
+            if !is_member || !metadata.contains(token) || settled.contains(&token) {
                 continue;
             }
             let class = metadata.member_parent(token);
-            if !class.is(Table::TypeDef) {
-                continue;
-            }
-            if is_generated_class(metadata, class) && classes.insert(class) {
+            let is_own = class.is(Table::TypeDef);
+            if is_own && settled.insert(class) && is_generated_class(metadata, class) {
                 let methods = metadata.methods_of(class);
                 found.extend(methods.filter(|&it| flags(self, Def::new(module, it)).is_virtual()));
             }
-            let callee = self.resolve_method(module, token).map(|it| it.def);
-            let callee = callee.filter(|it| it.module == module && it.is_resolved());
-            found.extend(callee.map(|it| it.token).filter(|&it| is_generated_method(metadata, it)));
+            let is_call = is_own && matches!(kind, OperandKind::Method);
+            match is_call.then(|| self.generated_callee(module, token)).flatten() {
+                Some(callee) => found.push(callee),
+                None => _ = settled.insert(token),
+            }
         }
+    }
+
+    /// The generated method of a module that a token names. The names spare resolving the others.
+    fn generated_callee(&self, module: ModuleId, mut token: Token) -> Option<Token> {
+        let metadata = self.module(module).metadata();
+        if token.is(Table::MethodSpec) {
+            token = metadata.row::<rows::MethodSpec>(token).method();
+        }
+        is_generated_method(metadata, token).then_some(())?;
+        let callee = self.resolve_method(module, token)?.def;
+        let is_own = callee.module == module && callee.is_resolved();
+        (is_own && is_generated_method(metadata, callee.token)).then_some(callee.token)
     }
 }
 
 fn is_generated_method(metadata: &Metadata, method: Token) -> bool {
-    let name = metadata.member_name(method).to_str();
+    let name = metadata.member_name(method);
+    let starts_with = |start: &[u8]| name.as_bytes().starts_with(start);
     // `<Main>$` and `<Clone>$` are no part of another method.
-    csharp_kind(&name).is_some_and(|kind| kind.contains("__"))
-        || name.starts_with("_Lambda$__")
-        || name.starts_with("$VB$ClosureStub_")
-        || has_fsharp_line(&name)
-        || is_generated_class(metadata, metadata.owner_of(method))
+    starts_with(b"<") && csharp_kind(&name.to_str()).is_some_and(|kind| kind.contains("__"))
+        || starts_with(b"_Lambda$__")
+        || starts_with(b"$VB$ClosureStub_")
+        || has_fsharp_line(name)
+        || is_generated_class(metadata, metadata.member_parent(method))
 }
 
 /// Whether a class is a closure or a state machine.
 fn is_generated_class(metadata: &Metadata, class: Token) -> bool {
-    let name = metadata.type_name(class).1.to_str();
-    csharp_kind(&name).is_some_and(|kind| kind.starts_with(['c', 'd']))
-        || name.starts_with("_Closure$__")
-        || name.starts_with("VB$StateMachine_")
-        || has_fsharp_line(&name)
+    let name = metadata.type_name(class).1;
+    let starts_with = |start: &[u8]| name.as_bytes().starts_with(start);
+    starts_with(b"<") && csharp_kind(&name.to_str()).is_some_and(|it| it.starts_with(['c', 'd']))
+        || starts_with(b"_Closure$__")
+        || starts_with(b"VB$StateMachine_")
+        || has_fsharp_line(name)
 }
 
 /// What follows the brackets in a name such as `<Run>b__0_1`.
@@ -202,6 +217,7 @@ fn csharp_kind(name: &str) -> Option<&str> {
 }
 
 /// Whether a name ends in a line number, as `run@17-2` does.
-fn has_fsharp_line(name: &str) -> bool {
-    name.rsplit_once('@').is_some_and(|it| it.1.starts_with(|c: char| c.is_ascii_digit()))
+fn has_fsharp_line(name: Text<'_>) -> bool {
+    let name = name.as_bytes();
+    memchr::memrchr(b'@', name).and_then(|at| name.get(at + 1)).is_some_and(u8::is_ascii_digit)
 }
