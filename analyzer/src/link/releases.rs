@@ -38,9 +38,9 @@ impl Workspace {
     /// How the public and protected parts of a module differ in its successor.
     #[doc(hidden)]
     pub fn api_changes(&self, module: ModuleId, new: &Self, successor: ModuleId) -> Vec<ApiChange> {
-        let mut releases = Releases { old: self, new, changes: Vec::new() };
+        let mut releases = Releases { old: self, new, successor, changes: Vec::new() };
         for ty in self.offered_types(module) {
-            releases.follow_type(ty, successor);
+            releases.follow_type(ty);
         }
         for ty in new.offered_types(successor) {
             let is_new = |ty| new.namesake(ty, self, module).is_none_or(|it| !self.is_offered(it));
@@ -55,6 +55,8 @@ impl Workspace {
 struct Releases<'w> {
     old: &'w Workspace,
     new: &'w Workspace,
+    /// The module of the new release that references to the old one now lead to.
+    successor: ModuleId,
     changes: Vec<ApiChange>,
 }
 
@@ -72,8 +74,8 @@ impl Releases<'_> {
         self.add(Subject::Changed(old), Some(detail.into()), fault);
     }
 
-    fn follow_type(&mut self, ty: Def, successor: ModuleId) {
-        let (old, new) = (self.old, self.new);
+    fn follow_type(&mut self, ty: Def) {
+        let (old, new, successor) = (self.old, self.new, self.successor);
         let is_kept = |ty| {
             old.namesake(ty, new, successor)
                 .is_some_and(|it| it.token.is(Table::TypeDef) && new.is_offered(it))
@@ -312,7 +314,9 @@ impl Releases<'_> {
             let base = Notation::csharp(new).definition(new.owner(now));
             self.change(member, format!("now inherited from {base}"), None);
         }
-        if let Some(ty) = self.replaced_type(member, now) {
+        if old.constant(member).is_none()
+            && let Some(ty) = self.replaced_type(member, now)
+        {
             let detail =
                 format!("now has the {} of another assembly", Notation::csharp(old).definition(ty));
             self.change(member, detail, Some(Fault::MissingMember(member, old.owner(member))));
@@ -359,8 +363,8 @@ impl Releases<'_> {
             let home = &old.identity(ty.module).name;
             let is_home = |module: &ModuleId| new.identity(*module).name == *home;
             let through_home = || {
-                let references = new.references(now.module).iter().filter_map(|it| it.found());
-                old.namesake(ty, new, references.chain([now.module]).find(is_home)?)
+                let references = new.references(self.successor).iter().filter_map(|it| it.found());
+                old.namesake(ty, new, references.chain([self.successor]).find(is_home)?)
             };
             let is_kept = match new.link_type(named).found() {
                 Some(twin) if is_home(&twin.module) => true,
