@@ -1,8 +1,7 @@
 //! The README's examples print what it says, and the manual's links lead somewhere.
 
+use std::fs;
 use std::path::Path;
-use std::process::Command;
-use std::{env, fs};
 
 use crate::support::{fixture, run};
 
@@ -12,12 +11,12 @@ use crate::support::{fixture, run};
 fn each_example_prints_what_is_shown() {
     let readme = fs::read_to_string(fixture("../README.md")).unwrap();
     let own = Path::new(env!("CARGO_BIN_EXE_cilplan")).parent().unwrap();
-    let path = format!("{}:{}", own.display(), env::var("PATH").unwrap());
+    let path = format!("{}:{}", own.display(), std::env::var("PATH").unwrap());
     let blocks = readme.split("```console\n").skip(1).map(|it| it.split("```").next().unwrap());
     let examples = Vec::from_iter(blocks.flat_map(|block| block.split("$ ").skip(1)));
     assert!(examples.len() >= 4);
     for (command, shown) in examples.iter().map(|it| it.split_once('\n').unwrap()) {
-        let mut shell = Command::new("sh");
+        let mut shell = std::process::Command::new("sh");
         shell.args(["-c", &format!("({command}) 2>&1")]).current_dir(fixture("upgrade"));
         let printed = shell.env("PATH", &path).env("NO_COLOR", "1").output().unwrap().stdout;
         assert_eq!(String::from_utf8(printed).unwrap(), shown, "{command}");

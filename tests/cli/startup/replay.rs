@@ -3,8 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use cilplan_model::notation::Notation;
-
 use super::{APP, Scratch, USUAL, plan_whole};
 use crate::support::{Outcome, Planned, cilplan, fixture, run};
 
@@ -52,7 +50,9 @@ fn a_caller_whose_compilation_binds_an_import_is_left_to_the_program() {
         plan_whole(OTHER, &["--load-early", "--profile", &record(&scratch, &["greet", "import"])]);
     let plan = cilplan_format::Plan::open(&plan.path).unwrap();
     let preloads = plan.preloads(plan.programs().unwrap()[0].0).unwrap();
-    let names = Vec::from_iter(preloads.iter().map(|it| Notation::exact(&plan).method(it.method)));
+    let names = Vec::from_iter(
+        preloads.iter().map(|it| cilplan_model::notation::Notation::exact(&plan).method(it.method)),
+    );
     let is_early = |name| names.iter().any(|it| it == name);
     assert!(is_early("Other::Greet") && !is_early("Other::Import"), "{names:?}");
 }
