@@ -4,7 +4,7 @@ use cilplan_analyzer::il::Opcode;
 use cilplan_analyzer::metadata::rows;
 use cilplan_model::notation::Notation;
 use cilplan_model::{Def, Table, Token};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fate::{Fate, uses};
 use super::throwing::{NOT_SUPPORTED, always_throws};
@@ -65,9 +65,20 @@ fn check(cx: &ModuleContext<'_>, out: &mut Drafts) {
     let is_asynchronous =
         |&it: &Token| is_asynchronous_call(cx.metadata.member_name(it).as_bytes());
     let own = cx.metadata.tokens(Table::MethodDef).filter(is_asynchronous);
-    let referenced =
-        cx.metadata.tokens(Table::MemberRef).chain(cx.metadata.tokens(Table::MethodSpec));
-    let calls = calls_of(cx, &referenced.chain(own).filter_map(judge).collect());
+    // All instances of a member have one verdict, so only the first is resolved.
+    let mut by_member = FxHashMap::default();
+    let mut throwers: FxHashMap<_, _> = own.filter_map(judge).collect();
+    for row in cx.metadata.rows::<rows::MemberRef>() {
+        let (token, class) = (row.token(), cx.metadata.member_parent(row.token()));
+        if class.is(Table::TypeRef) || is_asynchronous(&token) {
+            let verdict = by_member.entry((class, row.name(), row.signature()));
+            throwers.extend(verdict.or_insert_with(|| judge(token)).map(|it| (token, it.1)));
+        }
+    }
+    for row in cx.metadata.rows::<rows::MethodSpec>() {
+        throwers.extend(throwers.get(&row.method()).copied().map(|it| (row.token(), it)));
+    }
+    let calls = calls_of(cx, &throwers);
     if calls.is_empty() {
         return;
     }
