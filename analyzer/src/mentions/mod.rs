@@ -4,6 +4,7 @@ mod outside;
 mod pattern;
 
 use cilplan_model::{BlobOffset, Table, Token};
+use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::outside::OutsideName;
@@ -82,9 +83,13 @@ impl Search<'_> {
 
     fn code(&mut self, image: &Image, with_signatures: bool) {
         let operands = self.operands(with_signatures);
+        // Testing a bit first spares a hash, and a branch that cannot be predicted.
+        let rows: FixedBitSet = operands.keys().map(|it| it.row() as usize).collect();
         for method in self.metadata.tokens(Table::MethodDef) {
             let searched = image.body(method).and_then(|body| {
-                body.map_or(Ok(()), |body| self.body(method, &body, &operands, with_signatures))
+                body.map_or(Ok(()), |body| {
+                    self.body(method, &body, (&operands, &rows), with_signatures)
+                })
             });
             self.mentions.unread.extend(searched.err().map(|damage| (method, damage)));
         }
@@ -94,7 +99,7 @@ impl Search<'_> {
         &mut self,
         method: Token,
         body: &Body<'_>,
-        operands: &Operands,
+        (operands, rows): (&Operands, &FixedBitSet),
         with_locals: bool,
     ) -> Result<(), Damage> {
         if with_locals && body.locals().is(Table::StandAloneSig) {
@@ -110,7 +115,7 @@ impl Search<'_> {
             }
         };
         body.skim(file, |_, token, at| {
-            if !token.is_nil() {
+            if rows.contains(token.row() as usize) {
                 visit(token, (at - body.offset()) as u32);
             }
             Ok(())
