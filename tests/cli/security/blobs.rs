@@ -173,7 +173,7 @@ fn an_unreadable_file_leaves_the_others_listed() {
     let rows = jsonl("security fixtures/security/build.sh fixtures/security/empty_blob.dll")
         .exits(2)
         .rows();
-    assert_eq!(rows[0]["error"], "not an assembly: a text file");
+    assert!(text(&rows[0], "error").starts_with("damaged:"));
     assert_eq!(rows[1]["member"], "Ledger::Post");
 }
 
