@@ -111,16 +111,6 @@ impl Workspace {
                 let origin = if is_runtime { Origin::Framework } else { Origin::Application };
                 in_frameworks().filter(|it| own.is_none() || !is_outdated(it)).or(origin.of(own))
             }
-            Application::Probed { directories, config } if host.is_retargeted => {
-                let own = Origin::Application.of(self.in_probing_paths(
-                    host,
-                    directories,
-                    config,
-                    request,
-                ));
-                let version = |it: &Found| self.identity(it.file).version;
-                own.into_iter().chain(in_frameworks()).max_by_key(version)
-            }
             Application::Probed { directories, config } => {
                 let own = Origin::Application.of(self.in_probing_paths(
                     host,
@@ -129,6 +119,9 @@ impl Workspace {
                     request,
                 ));
                 let version = |it: &Found| self.identity(it.file).version;
+                if host.is_retargeted {
+                    return own.into_iter().chain(in_frameworks()).max_by_key(version);
+                }
                 if own.is_some_and(|it| {
                     request.public_key_token.is_none() || version(&it) == request.version
                 }) {
